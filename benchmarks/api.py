@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.served import Client, Site, options_of, stocked
+from benchmarks.served import Client, Site, homes_parser, scratch_site
 from tests.support.servers import running_api, running_console
 
 STAY = {"check_in": "2090-06-01", "check_out": "2090-06-04"}
@@ -49,7 +49,10 @@ def time_searches(site: Site, client: Client) -> None:
         ("onion, with map markers", "&cluster_zoom=11", 300),
     ):
         measure(
-            f"Search, {name}", client, lambda extra_query=extra_query: (site.search(extra_query),), rounds
+            f"Search, {name}",
+            client,
+            lambda extra_query=extra_query: (site.search_path(extra_query),),
+            rounds,
         )
 
     def rerank() -> tuple[str, Any]:
@@ -97,7 +100,9 @@ def time_under_writes(site: Site, client: Client, writer: Client) -> None:
     thread.start()
     try:
         measure(
-            f"Search, beside about {WRITES_PER_SECOND} bookings a second", client, lambda: (site.search(),)
+            f"Search, beside about {WRITES_PER_SECOND} bookings a second",
+            client,
+            lambda: (site.search_path(),),
         )
     finally:
         done.set()
@@ -106,7 +111,7 @@ def time_under_writes(site: Site, client: Client, writer: Client) -> None:
 
 def time_propagation(site: Site, writer: Client, reader: Client) -> None:
     """Time from sending a booking to one server until another stops returning that home."""
-    search, times = site.search(DATES_QUERY), []
+    search, times = site.search_path(DATES_QUERY), []
     for _ in range(50):
         top_home_id = reader.json(search)["results"][0]["home_id"]
         start = time.perf_counter()
@@ -118,7 +123,7 @@ def time_propagation(site: Site, writer: Client, reader: Client) -> None:
 
 
 def main() -> None:
-    with stocked(options_of(__doc__).parse_args().homes) as site, running_api(site.folder) as api:
+    with scratch_site(homes_parser(__doc__).parse_args().homes) as site, running_api(site.folder) as api:
         print(f"{len(site.home_ids):,} homes, load {os.getloadavg()[0]:.1f}. One worker of rankdesk api:")
         client = Client(api.port, site.token)
         time_searches(site, client)
@@ -126,7 +131,7 @@ def main() -> None:
         time_batches(site, client)
         with running_console(site.folder, RANKDESK_JOBS="false") as console:
             other = Client(console.port, site.token)
-            measure("Search, onion, inside rankdesk serve", other, lambda: (site.search(),))
+            measure("Search, onion, inside rankdesk serve", other, lambda: (site.search_path(),))
             time_propagation(site, client, other)
 
 

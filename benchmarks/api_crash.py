@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
-from benchmarks.served import Client, Site, options_of, stocked
+from benchmarks.served import Client, Site, homes_parser, scratch_site
 from models import EventRow, HomeRow, PriorityRow
 from rankdesk.store.startup import open_desk
 from strategies.base.arrays import day_number
@@ -80,7 +80,7 @@ class Load:
             batch |= {"reason": "Load"} if kind == "priorities" else {}
             try:
                 client = client or Client(self.port, self.site.token)
-                status = client.status(kind, batch) if numbers else client.status(self.site.search())
+                status = client.status(kind, batch) if numbers else client.status(self.site.search_path())
             except OSError:
                 client, status = None, "no answer"
             self.answers[kind, status] += 1
@@ -153,10 +153,10 @@ def stored_numbers(load: Load) -> dict[str, set[int]]:
 
 
 def main() -> None:
-    parser = options_of(__doc__)
+    parser = homes_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
-    with stocked(options.homes) as site:
+    with scratch_site(options.homes) as site:
         load = Load(site, free_port())
         run_rounds(site, load, options.rounds)
         found, failed = stored_numbers(load), False

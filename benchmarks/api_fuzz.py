@@ -5,16 +5,16 @@ python -m benchmarks.api_fuzz HOMES.csv [--examples N]
 
 import sys
 
-from benchmarks.served import Client, options_of, stocked
+from benchmarks.served import Client, homes_parser, scratch_site
 from tests.api.fuzzing import schemathesis
 from tests.support.servers import running_api
 
 
 def main() -> None:
-    parser = options_of(__doc__)
+    parser = homes_parser(__doc__)
     parser.add_argument("--examples", type=int, default=500, help="for each route")
     options = parser.parse_args()
-    with stocked(options.homes) as site, running_api(site.folder) as server:
+    with scratch_site(options.homes) as site, running_api(site.folder) as server:
         phases = "--phases=examples,coverage,fuzzing"
         run = schemathesis(
             server, site.token, site.home_ids[:20], phases, f"--max-examples={options.examples}"

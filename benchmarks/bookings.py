@@ -69,7 +69,7 @@ def suspend_while_storing(desk: Desk, process: subprocess.Popen[bytes]) -> None:
     """Stop an import with SIGSTOP for a few seconds, once it is updating the homes table."""
 
     def is_storing() -> bool:
-        with desk.unrecorded() as session:
+        with desk.unaudited_transaction() as session:
             return bool(
                 session.scalar(text("SELECT count(*) FROM pg_stat_activity WHERE query ~ '^UPDATE homes'"))
             )

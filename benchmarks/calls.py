@@ -9,16 +9,18 @@ from benchmarks.served import Site
 MAX_BATCH, MAX_RERANKED = 1_000, 2_000
 
 
-def calls(random: Random, site: Site, market: str) -> dict[str, tuple[Any, ...]]:
+def api_requests(random: Random, site: Site, market: str) -> dict[str, tuple[Any, ...]]:
     """Return each request's path and any body, by name. No two requests make the same change."""
     member, home = f"member_id=m{random.randrange(100, 400)}", random.choice(site.home_ids)
     first = datetime.now(UTC).date() + timedelta(random.randrange(1, 80))
     stay = {"check_in": str(first), "check_out": str(first + timedelta(3))}
     requests: dict[str, tuple[Any, ...]] = {
-        "search": (site.search(),),
-        "search, dated": (site.search("".join(f"&{name}={day}" for name, day in stay.items())),),
-        "search, 500 homes and markers": (site.search("&page_size=500&cluster_zoom=12&fields=name,price"),),
-        "search, a member's": (site.search(f"&strategy=personal&{member}"),),
+        "search": (site.search_path(),),
+        "search, dated": (site.search_path("".join(f"&{name}={day}" for name, day in stay.items())),),
+        "search, 500 homes and markers": (
+            site.search_path("&page_size=500&cluster_zoom=12&fields=name,price"),
+        ),
+        "search, a member's": (site.search_path(f"&strategy=personal&{member}"),),
         "suggest": (f"suggest?q={random.choice('abchlmprs')}",),
         "suggest, a member's": (f"suggest?q={random.choice('abchlmprs')}&{member}",),
         "recommendations": ("recommendations",),

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 from tests.support.servers import RANKDESK
 
-# A market, a home and the last change fill the braces. The files are those of benchmarks.past.
-ERRANDS = """
+# A market, a home and the last change fill the braces. The files are those of benchmarks.history_files.
+CLI_CASES = """
     import homes homes.csv --dry-run
     import homes homes.csv
     import calendar calendar.csv
@@ -104,7 +104,7 @@ ERRANDS = """
     opensearch status
 """.strip().split("\n    ")
 # After these, the console asks for a sign-in.
-LAST_ERRANDS = """
+LAST_CLI_CASES = """
     accounts create admin --role admin --temporary
     accounts create viewer --role executive --temporary
     accounts change viewer --role support
@@ -126,7 +126,7 @@ class CommandTiming(NamedTuple):
     longest_silence: float
 
 
-def time_errand(line: str, folder: Path) -> CommandTiming:
+def time_command(line: str, folder: Path) -> CommandTiming:
     """Run a command line and time it. Standard error goes to a pseudo-terminal, and output to a file."""
     arguments, _, file = line.partition(" > ")
     screen, terminal = pty.openpty()

@@ -22,7 +22,7 @@ from benchmarks.scratch import scratch_home
 from rankdesk.analysis.comparison.answers import answers_of
 from rankdesk.analysis.comparison.comparing import Comparison, compare
 from rankdesk.analysis.comparison.summary import summary_of
-from rankdesk.analysis.comparison.tables import figure_lines
+from rankdesk.analysis.comparison.tables import figure_rows
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.store.desk import Desk
@@ -62,7 +62,7 @@ def compare_in_full(desk: Desk) -> Comparison:
     """Run a comparison and compute everything that the page shows of it."""
     comparison = compare(desk, SYSTEM, MARKET, STRATEGIES)
     summary_of(comparison, answers_of(comparison))
-    figure_lines(comparison)
+    figure_rows(comparison)
     return comparison
 
 
@@ -95,7 +95,7 @@ def time_service(base_desk: Desk, label: str, rounds: int) -> None:
     cold, cached, alone = map(statistics.median, zip(*times, strict=True))
     sample = compare_in_full(desk).sample
     print(
-        f"  {label}, {len(sample.searches):,} different of {len(sample.typical):,}: median {cold:.2f} s, "
+        f"  {label}, {len(sample.searches):,} different of {len(sample.query_set):,}: median {cold:.2f} s, "
         f"worst {max(times)[0]:.2f} s, {cold / alone:.2f} x ranking alone; once kept {1000 * cached:.0f} ms"
     )
 

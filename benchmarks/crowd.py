@@ -17,8 +17,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from benchmarks.served import Client, Site, options_of, stocked
-from benchmarks.tour import views
+from benchmarks.served import Client, Site, homes_parser, scratch_site
+from benchmarks.tour import view_addresses
 from rankdesk.store.startup import open_desk
 from tests.console.access.tab import open_tab
 from tests.support.servers import running_api, running_console
@@ -57,7 +57,7 @@ def time_searches(site: Site, client: Client, until: float) -> list[float]:
     """Send searches at a steady pace until the epoch time `until`, and return their milliseconds."""
     times = []
     while time.time() < until:
-        path, began = site.search(), time.perf_counter()
+        path, began = site.search_path(), time.perf_counter()
         client.json(path)
         times.append(1000 * (time.perf_counter() - began))
         time.sleep(1 / SEARCHES_PER_SECOND)
@@ -65,13 +65,13 @@ def time_searches(site: Site, client: Client, until: float) -> list[float]:
 
 
 def main() -> None:
-    parser = options_of(__doc__)
+    parser = homes_parser(__doc__)
     for name, default in (("people", 20), ("pause", 5), ("seconds", 30), ("rounds", 3)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options, random = parser.parse_args(), Random()
     with (
         ProcessPoolExecutor(1, initializer=os.nice, initargs=(10,)) as browsers,  # really on other machines
-        stocked(options.homes) as site,
+        scratch_site(options.homes) as site,
         running_console(site.folder, RANKDESK_JOBS="false") as console,
         running_api(site.folder) as api,
         closing(Client(api.port, site.token)) as client,
@@ -80,7 +80,7 @@ def main() -> None:
             snapshot = desk.snapshot()
 
         def tour() -> Visits:
-            visits = list(views(random, snapshot, snapshot.markets[0]).items())
+            visits = list(view_addresses(random, snapshot, snapshot.markets[0]).items())
             return random.sample(visits, len(visits))
 
         simulate_person(console.port, tour(), 0, np.inf)

@@ -21,7 +21,7 @@ from benchmarks.scratch import scratch_home
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.kinds.events.importer import import_events
 from rankdesk.ingest.kinds.homes.importer import import_homes
-from rankdesk.search.searches import parse_search, prepare
+from rankdesk.search.searches import parse_search, prepare_query
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
 from rankdesk.tracking.events.event import Event
@@ -29,7 +29,7 @@ from rankdesk.tracking.events.log import SearchLog, new_search_id
 from rankdesk.tracking.events.lookup import find_searches
 from rankdesk.tracking.events.recording import record_events
 from rankdesk.tracking.events.replay import replay
-from rankdesk.tracking.query_sets import typical_of
+from rankdesk.tracking.query_sets import query_set_of
 
 HOMES, SHOWN = 6_000, 20
 random = np.random.default_rng(0)
@@ -64,7 +64,7 @@ def homes_file(folder: Path, size: int) -> Path:
 def time_log(desk: Desk, folder: Path, size: int) -> None:
     """Time writing and querying the search log, and recording events."""
     import_homes(desk, SYSTEM, homes_file(folder, HOMES), "Austin")
-    query, searches = prepare(desk, parse_search(lat=30.27, lon=-97.74, guests=4)), size // 10
+    query, searches = prepare_query(desk, parse_search(lat=30.27, lon=-97.74, guests=4)), size // 10
     ids = query.run(50).home_ids
     with timing("a search by the engine", 1000):
         for _ in range(1000):
@@ -96,7 +96,7 @@ def time_log(desk: Desk, folder: Path, size: int) -> None:
     snapshot = desk.snapshot()
     for label in ("first", "again"):
         with timing(f"typical searches from the log, {label}"):
-            assert typical_of(
+            assert query_set_of(
                 desk, snapshot, query.search.market, datetime.now(UTC) + timedelta(1)
             ).are_logged
     latest = find_searches(desk, SYSTEM).searches[0]

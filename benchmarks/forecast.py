@@ -14,8 +14,8 @@ from pathlib import Path
 from benchmarks.scratch import scratch_home
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.plans import Contender
+from rankdesk.analysis.forecast.scenario import Scenario
 from rankdesk.analysis.forecast.simulation import Simulation
-from rankdesk.analysis.forecast.stage import Stage
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.store.startup import open_desk
@@ -38,9 +38,11 @@ def main() -> None:
         f"load {os.getloadavg()[0]:.1f}"
     )
     for name in options.strategies:
-        contender, start = Contender.of(snapshot.library.find(name)), time.perf_counter()
-        stage = Stage(snapshot.catalog, snapshot.market("Market"), datetime.now(UTC), Assumptions(), MONTHS)
-        world = stage.world((1,), SEARCHES_PER_MONTH)
+        contender, start = Contender.of(snapshot.registry.find(name)), time.perf_counter()
+        stage = Scenario(
+            snapshot.catalog, snapshot.market("Market"), datetime.now(UTC), Assumptions(), MONTHS
+        )
+        world = stage.draw_world((1,), SEARCHES_PER_MONTH)
         Simulation(world, contender).run()
         seconds, start = time.perf_counter() - start, time.perf_counter()
         searches = [guest.search for day in world.days[::SAMPLE_EVERY] for guest in day.guests]

@@ -20,14 +20,14 @@ from statistics import median
 
 import pandas as pd
 
-from benchmarks.calls import calls
-from benchmarks.cli_cases import ERRANDS, LAST_ERRANDS, time_errand
-from benchmarks.past import write_past
-from benchmarks.served import Client, Site, options_of, stocked
-from benchmarks.tour import views
+from benchmarks.calls import api_requests
+from benchmarks.cli_cases import CLI_CASES, LAST_CLI_CASES, time_command
+from benchmarks.history_files import write_history_files
+from benchmarks.served import Client, Site, homes_parser, scratch_site
+from benchmarks.tour import view_addresses
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.exports import export_homes
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
 from tests.console.access.tab import open_tab
@@ -50,9 +50,9 @@ def time_commands(lines: list[str], desk: Desk, site: Site, market: str, random:
     timings, home = {}, random.choice(site.home_ids)
     for number, line in enumerate(lines):
         if "RANKDESK_OPENSEARCH_URL" in os.environ or not line.startswith(NEED_OPENSEARCH):
-            filled = line.format(market=market, home=home, change=changes(desk, SYSTEM, limit=1)[0].id)
+            filled = line.format(market=market, home=home, change=list_changes(desk, SYSTEM, limit=1)[0].id)
             label = f"{line}, again" if line in lines[:number] else line
-            timings[label] = list(time_errand(filled, site.folder))
+            timings[label] = list(time_command(filled, site.folder))
     return timings
 
 
@@ -60,7 +60,7 @@ def time_views(desk: Desk, site: Site, random: Random) -> Times:
     timings, snapshot = defaultdict(list), desk.snapshot()
     with running_console(site.folder, RANKDESK_JOBS="false") as console, open_tab(console) as tab:
         for _ in range(VISITS):
-            for name, address in views(random, snapshot, snapshot.markets[0]).items():
+            for name, address in view_addresses(random, snapshot, snapshot.markets[0]).items():
                 began = time.perf_counter()
                 shown = tab.open(address)
                 timings[f"{name} *" if shown.has_progress else name].append(time.perf_counter() - began)
@@ -73,7 +73,7 @@ def time_routes(site: Site, market: str, random: Random) -> Times:
     timings = defaultdict(list)
     with running_api(site.folder) as api, closing(Client(api.port, site.token)) as client:
         for _ in range(VISITS):
-            for name, request in calls(random, site, market).items():
+            for name, request in api_requests(random, site, market).items():
                 began = time.perf_counter()
                 client.json(*request)
                 timings[name].append(time.perf_counter() - began)
@@ -89,17 +89,17 @@ def print_slowest(title: str, timings: Times, slowest: int) -> None:
 
 def time_all(homes: Path, copies: int, slowest: int) -> None:
     random = Random()
-    with stocked(homes) as site, open_desk() as desk:
+    with scratch_site(homes) as site, open_desk() as desk:
         os.environ["RANKDESK_OPENSEARCH_INDEX"] = f"homes-{copies}"
         market = desk.snapshot().markets[0].name
-        write_past(site.folder, exported_homes(desk), copies)
+        write_history_files(site.folder, exported_homes(desk), copies)
         print(f"\nAbout {copies * len(site.home_ids):,} homes, in seconds")
-        commands = time_commands(ERRANDS, desk, site, market, random)
+        commands = time_commands(CLI_CASES, desk, site, market, random)
         print_slowest(
             "views: first, and then the median. * shows progress", time_views(desk, site, random), slowest
         )
         print_slowest("calls: first, and then the median", time_routes(site, market, random), slowest)
-        commands |= time_commands(LAST_ERRANDS, desk, site, market, random)
+        commands |= time_commands(LAST_CLI_CASES, desk, site, market, random)
         print_slowest("commands: whole, and the longest silence", commands, slowest)
         quietest = max(commands, key=lambda line: commands[line][1])
         print(f"  The longest silence of all is {commands[quietest][1]:.2f}, in {quietest}")
@@ -113,7 +113,7 @@ def opensearch_at(install: Path) -> Iterator[None]:
 
 
 def main() -> None:
-    parser = options_of(__doc__)
+    parser = homes_parser(__doc__)
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10])
     parser.add_argument("--slowest", type=int, default=12)
     parser.add_argument("--opensearch", type=Path, metavar="PREFIX")

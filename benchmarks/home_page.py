@@ -19,9 +19,9 @@ import numpy as np
 from playwright.sync_api import Page
 
 from benchmarks.scratch import scratch_home
-from rankdesk.admin.jobs.runs import run_here
-from rankdesk.analysis.rank_reports.overview import standing_of
-from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.admin.jobs.runs import run_job_here
+from rankdesk.analysis.rank_reports.overview import overview_of
+from rankdesk.analysis.rank_reports.subjects import find_subject
 from rankdesk.core.actors import SYSTEM
 from rankdesk.store.startup import open_desk
 from tests.support.browsing import settle, visit
@@ -66,7 +66,7 @@ def main() -> None:
         command = [*RANKDESK, "import", "homes", str(options.homes), "--market", "Large"]
         subprocess.run(command, check=True, capture_output=True)
         days = [datetime.now(UTC).date() - timedelta(ago) for ago in range(2, 9)]
-        snapshot_seconds = [run_here(desk, SYSTEM, "snapshots", day=day)[0].seconds or 0 for day in days]
+        snapshot_seconds = [run_job_here(desk, SYSTEM, "snapshots", day=day)[0].seconds or 0 for day in days]
         ids = desk.snapshot().catalog.homes["id"]
         page = window.new_page()
         rounds = []
@@ -75,7 +75,7 @@ def main() -> None:
             for sampled_id in np.random.default_rng(1).choice(ids, options.rounds + 1, replace=False):
                 times, home_id = time_home(page, sampled_id[:3])
                 start = time.perf_counter()
-                standing_of(desk, look_up(desk, SYSTEM, home_id))
+                overview_of(desk, find_subject(desk, SYSTEM, home_id))
                 rounds.append([*times, 1000 * (time.perf_counter() - start)])
             page.goto("about:blank")
     first, *later = rounds

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from benchmarks.learning_world import PAGE, World
 from benchmarks.scratch import scratch_home
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.core.actors import SYSTEM
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
 
@@ -50,14 +50,16 @@ COPIES = """
 def fill(desk: Desk, folder: Path, **sizes: int) -> None:
     """Import a small simulated log, and multiply it in SQL up to `sizes`."""
     World(MARKET, 1, homes=HOMES, searches=ORIGINALS).store(desk, folder, as_attributes=False)
-    with desk.unrecorded() as session:
-        driver(session).execute(COPIES.format(market=MARKET, originals=ORIGINALS, page=PAGE, **sizes))
+    with desk.unaudited_transaction() as session:
+        driver_connection(session).execute(
+            COPIES.format(market=MARKET, originals=ORIGINALS, page=PAGE, **sizes)
+        )
 
 
 def train() -> None:
     with open_desk() as desk:
         start = time.perf_counter()
-        print(run_here(desk, SYSTEM, "train", MARKET, None)[0].outcome)
+        print(run_job_here(desk, SYSTEM, "train", MARKET, None)[0].outcome)
     seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{seconds:.0f} s, {time.process_time():.0f} s of CPU, at most {peak:,.0f} MB (target 800)")
 

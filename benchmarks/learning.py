@@ -21,7 +21,7 @@ from benchmarks.learning_world import PAGE, World
 from benchmarks.scratch import scratch_home
 from rankdesk.analysis.learning import fitting
 from rankdesk.analysis.learning.reports import Plan
-from rankdesk.analysis.learning.runs import run_here
+from rankdesk.analysis.learning.runs import run_in_process
 from rankdesk.core.actors import SYSTEM
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
@@ -41,11 +41,11 @@ def published(_desk: Desk, _folder: Path, seeds: range) -> None:
         world = World("published", seed)
         homes = np.column_stack([world.qualities, world.ages])
         shown = np.column_stack([homes[world.pages.ravel()], np.tile(np.arange(1, PAGE + 1), world.searches)])
-        served, seed_scores = np.column_stack([homes, np.ones(world.homes)]), [world.quality(-world.ages)]
+        served, seed_scores = np.column_stack([homes, np.ones(world.homes)]), [world.true_ndcg(-world.ages)]
         for columns in (5, 6):
             table = lightgbm.Dataset(shown[:, :columns], world.booked.ravel(), group=[PAGE] * world.searches)
             booster = lightgbm.train(SMALL_TREES, table, 150)
-            seed_scores.append(world.quality(booster.predict(served[:, :columns], num_threads=1)))
+            seed_scores.append(world.true_ndcg(booster.predict(served[:, :columns], num_threads=1)))
         scores_by_seed.append(seed_scores)
     names = ("newest first (published 0.491)", "a naive model (0.832)", "with the position (0.985)")
     for name, scores in zip(names, np.transpose(scores_by_seed), strict=True):
@@ -81,7 +81,7 @@ def speed(desk: Desk, folder: Path, _seeds: range) -> None:
         with patch.object(fitting, "SHAPES", [shape]):
             _train_and_score(desk, world, shape.name)
         snapshot, whole = desk.snapshot(), _whole_market(desk, world)
-        catalog, strategy = snapshot.catalog, snapshot.library.find(shape.name).strategy
+        catalog, strategy = snapshot.catalog, snapshot.registry.find(shape.name).strategy
         radius = np.sort(rank(catalog, strategy, whole).miles)[CANDIDATES - 1]
         for search in (replace(whole, area=Circle(radius)), whole):
             times = []
@@ -101,14 +101,14 @@ def _whole_market(desk: Desk, world: World) -> Search:
 def _train_and_score(desk: Desk, world: World, name: str) -> float:
     """Train and save a model as the strategy `name`, print a report, and return its ranking's NDCG@10."""
     search, start, cpu_start = _whole_market(desk, world), time.perf_counter(), time.process_time()
-    report = run_here(desk, SYSTEM, search.market, Plan(save_as=name))
+    report = run_in_process(desk, SYSTEM, search.market, Plan(save_as=name))
     seconds, cpu_seconds, snapshot = (
         time.perf_counter() - start,
         time.process_time() - cpu_start,
         desk.snapshot(),
     )
-    ranking = rank(snapshot.catalog, snapshot.library.find(name).strategy, search)
-    ndcg = world.quality(-ranking.ranks_of(snapshot.catalog.homes.rows_of(world.ids)))
+    ranking = rank(snapshot.catalog, snapshot.registry.find(name).strategy, search)
+    ndcg = world.true_ndcg(-ranking.ranks_of(snapshot.catalog.homes.rows_of(world.ids)))
     print(
         f"  {name}: {ndcg:.4f}, {report.training.shape}, trained in {seconds:.1f} s (target 30; "
         f"{cpu_seconds:.1f} s of this process's CPU), "

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rankdesk.analysis.learning.log import Lists
+from rankdesk.analysis.learning.log import QueryGroups
 from rankdesk.analysis.learning.ndcg import ndcg, ranks_by
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.kinds.events.importer import import_events
@@ -41,7 +41,7 @@ class World:
         gap, praise, pictures, slowness = self.qualities.T
         interaction = 0.8 * gap * praise - 0.6 * pictures * slowness
         self.appeal = 1 / (1 + np.exp(2 - self.qualities @ EFFECTS - self.interacts * interaction))
-        self.pages, self.fresh = self._pages(self.searches), self._pages(3_000)
+        self.pages, self.held_out = self._pages(self.searches), self._pages(3_000)
         self.booked = random.random(self.pages.shape) < self.appeal[self.pages] / np.arange(1, PAGE + 1)
         self.ids = np.array([f"{self.name}-{number}" for number in range(self.homes)])
 
@@ -49,9 +49,9 @@ class World:
         pages = np.array([self.random.choice(self.homes, PAGE, replace=False) for _ in range(number)])
         return np.take_along_axis(pages, self.ages[pages].argsort(axis=1), axis=1)
 
-    def quality(self, scores: np.ndarray) -> float:
+    def true_ndcg(self, scores: np.ndarray) -> float:
         """Return the NDCG@10, against true appeal, of ordering the held-out pages by one score per home."""
-        shown, lists = self.fresh.ravel(), Lists.of(np.full(len(self.fresh), PAGE))
+        shown, lists = self.held_out.ravel(), QueryGroups.from_sizes(np.full(len(self.held_out), PAGE))
         return float(ndcg(self.appeal[shown], ranks_by(-scores[shown], lists), lists).mean())
 
     def store(self, desk: Desk, folder: Path, *, as_attributes: bool) -> None:

@@ -14,14 +14,14 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.peers.timing import print_head, print_row
-from benchmarks.served import options_of, stocked
+from benchmarks.served import homes_parser, scratch_site
 from rankdesk.core.actors import SYSTEM
-from rankdesk.search.searches import parse_search, prepare
+from rankdesk.search.searches import parse_search, prepare_query
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
 from rankdesk.tracking.events.event import Event
 from rankdesk.tracking.events.recording import record_events
-from rankdesk.tracking.members import present_taste
+from rankdesk.tracking.members import current_taste
 from strategies.base.arrays import Floats
 from strategies.base.geo import Point, miles_from, unit_vectors
 from strategies.builtin import BUILT_IN
@@ -68,7 +68,7 @@ def draw_utilities(random: np.random.Generator, catalog: Catalog, *, has_wishes:
 def simulate_member(desk: Desk, number: int, *, has_wishes: bool) -> list[list[float]]:
     """Simulate a member. After each of `JUDGED_AFTER` searches, record each strategy's mean percentile."""
     random, member = np.random.default_rng(number), f"{has_wishes}-{number}"
-    query = prepare(desk, parse_search(market="Nashville"))
+    query = prepare_query(desk, parse_search(market="Nashville"))
     catalog, clicked, scores = query.snapshot.catalog, [], []
     utilities = draw_utilities(random, catalog, has_wishes=has_wishes)
     percentiles = 100 * utilities.argsort().argsort() / len(utilities)
@@ -85,7 +85,7 @@ def simulate_member(desk: Desk, number: int, *, has_wishes: bool) -> list[list[f
         ]
         record_events(desk, SYSTEM, clicks)
         if searches in JUDGED_AFTER:
-            search = replace(query.search, taste=present_taste(desk, member))
+            search = replace(query.search, taste=current_taste(desk, member))
             orders = (
                 rank(catalog, BUILT_IN[name][1], search, search.market.page_size).rows for name in STRATEGIES
             )
@@ -94,13 +94,13 @@ def simulate_member(desk: Desk, number: int, *, has_wishes: bool) -> list[list[f
 
 
 def main() -> None:
-    parser = options_of(__doc__)
+    parser = homes_parser(__doc__)
     parser.add_argument("--members", type=int, default=300)
     options = parser.parse_args()
     print_head(
         "Simulated members", "Clicks", STRATEGIES[0], *(f"{name} (gain, 95%)" for name in STRATEGIES[1:])
     )
-    with stocked(options.homes), open_desk() as desk:
+    with scratch_site(options.homes), open_desk() as desk:
         for name, has_wishes in (("With wishes", True), ("With whims alone", False)):
             scores = np.array(
                 [simulate_member(desk, n, has_wishes=has_wishes) for n in range(options.members)]

@@ -23,9 +23,9 @@ import psutil
 
 from benchmarks.peers import stock
 from benchmarks.peers.api import Api, serving
-from benchmarks.peers.bench import parser_for
+from benchmarks.peers.bench import peers_parser
 from benchmarks.peers.client import Client
-from benchmarks.peers.questions import FIRST_NIGHT
+from benchmarks.peers.queries import FIRST_NIGHT
 from rankdesk.store.desk import Desk
 from strategies.base.markets import Market
 from tests.services.opensearch_server import running_opensearch
@@ -126,7 +126,7 @@ def measure(desk: Desk, cluster: Client, random: Random, warm_ups: int) -> None:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = peers_parser(__doc__)
     parser.set_defaults(stocks=["6k", "1m"], warm=300)
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
@@ -135,9 +135,9 @@ def main() -> None:
         running_opensearch(options.opensearch.resolve(), Path(scratch), "2g") as port,
         closing(Client(port)) as cluster,
     ):
-        for dataset in map(stock.STOCKS.__getitem__, options.stocks):
+        for dataset in map(stock.DATASETS.__getitem__, options.stocks):
             stock.prepare(dataset, options.folder.resolve(), options.files)
-            with stock.opened(dataset, options.folder.resolve()) as desk:
+            with stock.open_dataset(dataset, options.folder.resolve()) as desk:
                 print(f"\n{dataset.homes:,} homes, load {os.getloadavg()[0]:.1f}")
                 os.environ |= {
                     "RANKDESK_HOME": str(desk.settings.home),

@@ -20,7 +20,7 @@ from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.priorities.rank_targets import priority_needed
 from rankdesk.merchandising.priorities.suggestions import suggest
 from rankdesk.merchandising.priorities.what_if import what_if
-from rankdesk.search.searches import Query, parse_search, prepare
+from rankdesk.search.searches import Query, parse_search, prepare_query
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
 from strategies.index.priorities import Priority
@@ -47,7 +47,7 @@ def run_command(*arguments: str) -> None:
 
 def time_services(desk: Desk) -> None:
     def query() -> Query:
-        return prepare(desk, parse_search(market="Market"))
+        return prepare_query(desk, parse_search(market="Market"))
 
     def edits(size: int) -> list[Edit]:
         seen = desk.snapshot().revision

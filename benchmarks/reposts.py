@@ -20,9 +20,9 @@ from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.ingest.kinds.photos.folder import import_photo_folder
 from rankdesk.ingest.kinds.photos.importer import import_photos
 from rankdesk.inventory.homes import edit_home
-from rankdesk.inventory.reposts.addresses import normalised
+from rankdesk.inventory.reposts.addresses import normalize_address
 from rankdesk.inventory.reposts.matching import Listing, find_copies
-from rankdesk.inventory.reposts.pictures import MOST_BITS_APART
+from rankdesk.inventory.reposts.pictures import MAX_HAMMING_DISTANCE
 from rankdesk.store.startup import open_desk
 from tests.inventory.reposts.photos import photo
 
@@ -41,7 +41,7 @@ def time_matching(homes: int, homes_per_address: int) -> None:
     hashes[1::20] = hashes[::20] ^ 0x0100_0000_0001
     start = time.process_time()
     listings = [
-        Listing(str(number), street, normalised(f"{street} Main Street, Springfield"), photo_hashes)
+        Listing(str(number), street, normalize_address(f"{street} Main Street, Springfield"), photo_hashes)
         for number, (street, photo_hashes) in enumerate(zip(streets.tolist(), hashes.tolist(), strict=True))
     ]
     found, seconds = len(list(find_copies(listings, {}))), time.process_time() - start
@@ -91,7 +91,9 @@ def measure_hash_robustness(count: int = 200) -> None:
         (image := photo(seed)).resize((240, 180)).save(saved := io.BytesIO(), "JPEG", quality=30)
         originals.append(imagehash.phash(image))
         copies.append(imagehash.phash(Image.open(saved)))
-    matches = np.array([[original - copy <= MOST_BITS_APART for copy in copies] for original in originals])
+    matches = np.array(
+        [[original - copy <= MAX_HAMMING_DISTANCE for copy in copies] for original in originals]
+    )
     print(
         f"Generated photos, shrunk to 3/8 and saved at quality 30: {matches.trace()} of {count} still match; "
         f"{matches.sum() - matches.trace()} of {count * (count - 1):,} pairs of different photos do"

@@ -16,7 +16,7 @@ from sqlalchemy import text
 
 from benchmarks.priorities import report
 from benchmarks.scratch import scratch_home
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.settings import Settings
 from rankdesk.inventory.markets import create_market
@@ -76,7 +76,7 @@ def time_sources(desk: Desk, folder: Path, homes: int, days: int) -> None:
         desk.snapshot()
 
         def run() -> None:
-            [done] = run_here(desk, SYSTEM, "rpv", day=AS_OF)
+            [done] = run_job_here(desk, SYSTEM, "rpv", day=AS_OF)
             assert done.outcome and done.outcome.startswith(f"Scored {homes:,} homes"), done.outcome
 
         for source in ("traffic", "events", "clickhouse"):

@@ -26,14 +26,14 @@ class Site:
     home_ids: list[str]
     centre: Point
 
-    def search(self, extra_query: str = "") -> str:
+    def search_path(self, extra_query: str = "") -> str:
         """Return the path of a new random search: 15 miles around a point near the centre, for a party."""
         lat, lon = (degrees + random.uniform(-0.05, 0.05) for degrees in self.centre)
         guest = f"guests={random.randint(2, 6)}&visitor_id=v{random.randrange(9999)}"
         return f"search?lat={lat:.6f}&lon={lon:.6f}&{guest}{extra_query}"
 
 
-def options_of(description: str | None) -> argparse.ArgumentParser:
+def homes_parser(description: str | None) -> argparse.ArgumentParser:
     """Return an argument parser that takes the file of homes."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("homes", type=Path)
@@ -41,7 +41,7 @@ def options_of(description: str | None) -> argparse.ArgumentParser:
 
 
 @contextmanager
-def stocked(homes: Path) -> Iterator[Site]:
+def scratch_site(homes: Path) -> Iterator[Site]:
     """Import homes into a temporary RANKDESK_HOME. Its database is left stopped, for a server to start."""
     with scratch_home() as folder:
         with open_desk() as desk:

@@ -17,7 +17,7 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from benchmarks.served import Client, Site, options_of, stocked
+from benchmarks.served import Client, Site, homes_parser, scratch_site
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.store.startup import open_desk
@@ -101,21 +101,21 @@ def worst_delay(site: Site, client: Client, work: Callable[[], None]) -> float:
     thread.start()
     while thread.is_alive():
         began = time.perf_counter()
-        client.json(site.search())
+        client.json(site.search_path())
         worst = max(worst, time.perf_counter() - began)
     return worst
 
 
 def main() -> None:
-    parser = options_of(__doc__)
+    parser = homes_parser(__doc__)
     parser.add_argument("--homes", dest="size", type=int, default=100_000)
     options = parser.parse_args()
-    with stocked(options.homes) as site:
+    with scratch_site(options.homes) as site:
         add_second_city(site, options.size)
         with running_api(site.folder, RANKDESK_PUBLIC_ATTRIBUTES="view") as api:
             plain, other = Client(api.port, site.token), Client(api.port, site.token)
             for extra_query in ("", "&keyword=cozy", "&tag=wifi", "&attribute=view%3Dlake"):
-                plain.json(site.search(extra_query))
+                plain.json(site.search_path(extra_query))
             print(f"{'Beside':<40}{'Took':>10}{'Slowest other search':>24}  Status")
             for name, requests in costly_requests(site, options.size).items():
                 statuses: list[int] = []

@@ -19,11 +19,11 @@ from urllib.parse import urlencode
 
 from benchmarks.peers import stock
 from benchmarks.peers.api import serving
-from benchmarks.peers.questions import usual
-from benchmarks.peers.timing import in_turns, judged, print_head, print_row
+from benchmarks.peers.queries import usual_query
+from benchmarks.peers.timing import format_ratio, print_head, print_row, time_interleaved
 from rankdesk.api.serving.requests import PageRequest, SuggestRequest
 from rankdesk.api.serving.searches import Page, guest_query
-from rankdesk.api.serving.suggestions import suggested
+from rankdesk.api.serving.suggestions import autocomplete
 from rankdesk.core.actors import SYSTEM
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.events.event import Event
@@ -41,7 +41,7 @@ Request = tuple[str, dict[str, Any]]
 
 def draw_requests(random: Random, catalog: Catalog) -> dict[str, Request]:
     """Draw one request of each kind, as a route and its parameters."""
-    search, homes = usual(random, catalog, "onion"), catalog.homes
+    search, homes = usual_query(random, catalog, "onion"), catalog.homes
     row = random.choice(homes.rows_in_market(search.market.id))
     text = {
         "q": homes["name" if random.random() < 0.75 else "area"][row][: random.randint(1, MAX_TEXT_LENGTH)]
@@ -62,13 +62,15 @@ def draw_requests(random: Random, catalog: Catalog) -> dict[str, Request]:
 
 def compare(title: str, answer: Callable[[Any], Any], cases_by_kind: dict[str, list[Any]]) -> None:
     """Time each kind of request, and print its ratio to the plain search. Half of them only warm up."""
-    in_turns(
+    time_interleaved(
         {name: (answer, cases[::2]) for name, cases in cases_by_kind.items()}, Random(), 10
     )  # warms every market
-    timings = in_turns({name: (answer, cases[1::2]) for name, cases in cases_by_kind.items()}, Random(), 10)
+    timings = time_interleaved(
+        {name: (answer, cases[1::2]) for name, cases in cases_by_kind.items()}, Random(), 10
+    )
     for name, timing in timings.items():
         ratio = timing.median / timings[PLAIN].median
-        verdict = judged(ratio, ratio <= MAX_RATIO or not name.startswith("Text"))
+        verdict = format_ratio(ratio, ratio <= MAX_RATIO or not name.startswith("Text"))
         print_row(title, name, timing.median, timing.p99, verdict)
 
 
@@ -83,9 +85,9 @@ def time_indexing(name: str, desk: Desk) -> None:
     for when in ("The first", "After a new home"):
         for where, parameters in (("with a market", {"market": market.name}), ("text alone", {})):
             began = process_time()
-            suggested(SuggestRequest(q="a", **parameters), snapshot, desk.settings, None)
+            autocomplete(SuggestRequest(q="a", **parameters), snapshot, desk.settings, None)
             print_row(name, f"{when}, {where}", round(1000 * (process_time() - began)), "", "")
-        snapshot = replace(snapshot, catalog=snapshot.catalog.changed(homes=columns_of([new])))
+        snapshot = replace(snapshot, catalog=snapshot.catalog.with_changes(homes=columns_of([new])))
 
 
 def measure(name: str, desk: Desk, count: int) -> None:
@@ -106,8 +108,10 @@ def measure(name: str, desk: Desk, count: int) -> None:
 
     def answer_in_process(request: PageRequest | SuggestRequest) -> Any:
         if isinstance(request, SuggestRequest):
-            return suggested(request, snapshot, desk.settings, None)
-        return Page.asked(request, guest_query(request, snapshot, desk.settings), None).answer(bytes(32))
+            return autocomplete(request, snapshot, desk.settings, None)
+        return Page.from_request(request, guest_query(request, snapshot, desk.settings), None).answer(
+            bytes(32)
+        )
 
     time_indexing(name, desk)
     models = {"search": PageRequest, "suggest": SuggestRequest}
@@ -128,13 +132,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", type=Path, help="the folder of the Inside Airbnb files named in stock.py")
     parser.add_argument("folder", type=Path, help="where databases are kept between runs")
-    parser.add_argument("--stocks", nargs="+", choices=stock.STOCKS, default=["6k", "22k", "1m"])
+    parser.add_argument("--stocks", nargs="+", choices=stock.DATASETS, default=["6k", "22k", "1m"])
     parser.add_argument("--requests", type=int, default=1500, help="timed for each row")
     options = parser.parse_args()
     print_head("Homes", "Request", "Median ms", "p99 ms", "Of a plain search")
-    for dataset in map(stock.STOCKS.__getitem__, options.stocks):
+    for dataset in map(stock.DATASETS.__getitem__, options.stocks):
         stock.prepare(dataset, options.folder.resolve(), options.files)
-        with stock.opened(dataset, options.folder.resolve()) as desk:
+        with stock.open_dataset(dataset, options.folder.resolve()) as desk:
             measure(dataset.name, desk, options.requests)
     print(f"\n{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
 

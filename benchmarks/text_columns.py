@@ -34,12 +34,12 @@ import pyarrow.compute as pc
 
 from benchmarks.peers.stock import ASHEVILLE, TAGS
 from benchmarks.peers.timing import print_head, print_row
-from strategies.base.arrays import Column, Ints, inverse, spans
-from strategies.base.fields import objects
-from strategies.index.columns import PACKED, joined, reordered
-from strategies.index.homes import BLOCK
-from strategies.index.ids import Ids, spelled
-from strategies.index.packed import END, TAG_SEPARATOR, UNKNOWN, Packed
+from strategies.base.arrays import Column, Ints, concat_ranges, invert_permutation
+from strategies.base.fields import object_array
+from strategies.index.columns import PAGE_TYPE_BY_FIELD, concat_columns, reorder_columns
+from strategies.index.homes import BLOCK_SIZE
+from strategies.index.ids import Ids, encode_ids
+from strategies.index.packed import END, TAG_SEPARATOR, UNKNOWN_TEXT, PackedColumn
 
 CHUNK_ROWS = 10_000  # about what one query of a load returns
 PAGE_SIZE = 24
@@ -124,7 +124,7 @@ class DictionaryViews:
     """Reads a dictionary array from its codes, with each distinct value decoded once."""
 
     def __init__(self, array: Any) -> None:
-        self.values = objects([*array.dictionary.to_pylist(), None])
+        self.values = object_array([*array.dictionary.to_pylist(), None])
         codes = array.indices.fill_null(len(array.dictionary)) if array.null_count else array.indices
         self.codes = codes.to_numpy()
 
@@ -148,7 +148,7 @@ class ListViews:
     def read_many(self, positions: Column) -> list[Any]:
         starts = self.offsets[positions]
         lengths = self.offsets[positions + 1] - starts
-        tags = tuple(self.tags.read_many(spans(starts, lengths)))
+        tags = tuple(self.tags.read_many(concat_ranges(starts, lengths)))
         return [tags[start:stop] for start, stop in pairwise([0, *lengths.cumsum().tolist()])]
 
 
@@ -175,10 +175,10 @@ class ArrowColumn:
 
     def take(self, rows: Ints) -> Column:
         if self.edits is None:
-            return objects(self.reader.read_many(self.positions.take(rows)))
-        return objects(map(self.__getitem__, rows.tolist()))
+            return object_array(self.reader.read_many(self.positions.take(rows)))
+        return object_array(map(self.__getitem__, rows.tolist()))
 
-    def replaced(self, rows: Ints, values: Column) -> Self:
+    def with_values(self, rows: Ints, values: Column) -> Self:
         edits = pa.array([*([] if self.edits is None else self.edits.to_pylist()), *values])
         positions = self.positions.copy()
         positions[rows] = len(positions) + np.arange(len(edits) - len(rows), len(edits))
@@ -206,8 +206,8 @@ class ArrowIds:
     @classmethod
     def of(cls, ids: Any, order: Ints, reader: Callable[[Any], Any]) -> Self:
         by_id = pc.sort_indices(ids)
-        ascending, rows = ids.take(by_id), inverse(order).take(by_id.to_numpy().view(np.int64))
-        return cls(ascending, rows, ArrowColumn(reader(ascending), inverse(rows).view(np.uint32)))
+        ascending, rows = ids.take(by_id), invert_permutation(order).take(by_id.to_numpy().view(np.int64))
+        return cls(ascending, rows, ArrowColumn(reader(ascending), invert_permutation(rows).view(np.uint32)))
 
     def rows_of(self, ids: list[str]) -> Ints:
         """Return the row of each id, or -1. Few ids are found by binary search, and many by a hash join."""
@@ -243,7 +243,7 @@ def loaded_chunks(values: list[Any]) -> tuple[list[bytes], list[tuple[bytes, Col
     for start in range(0, len(values), CHUNK_ROWS):
         chunk = values[start : start + CHUNK_ROWS]
         texts = [(TAG_SEPARATOR.join(v) if isinstance(v, tuple) else v or "").encode() for v in chunk]
-        ours.append(END.join(text or UNKNOWN for text in texts))
+        ours.append(END.join(text or UNKNOWN_TEXT for text in texts))
         validity = np.packbits(list(map(bool, texts)), bitorder="little").tobytes()
         arrow.append((b"".join(texts), np.cumsum([0, *map(len, texts)], dtype=np.int32), validity))
     return ours, arrow
@@ -287,9 +287,11 @@ def builders(field: str, values: list[Any], order: Ints) -> list[Callable[[], An
 
     def build_ours() -> Any:
         if field == "id":
-            return Ids().rearranged(joined([np.array(data.split(END), np.bytes_) for data in ours]), order)
-        column = joined([Packed.of(PACKED[field].read(data)) for data in ours])
-        return reordered([(field, column)], order)[field]
+            return Ids().rearranged(
+                concat_columns([np.array(data.split(END), np.bytes_) for data in ours]), order
+            )
+        column = concat_columns([PackedColumn.of(PAGE_TYPE_BY_FIELD[field].read(data)) for data in ours])
+        return reorder_columns([(field, column)], order)[field]
 
     def build_arrow(reader: Callable[[Any], Any]) -> Any:
         if field == "id":
@@ -303,7 +305,7 @@ def measure(field: str, values: list[Any]) -> None:
     """Print a row for each operation on one column."""
     size = len(values)
     order = RANDOM.permutation(size)  # rows are stored in no useful order, and held in spatial order
-    expected, builds = objects(values).take(order), builders(field, values, order)
+    expected, builds = object_array(values).take(order), builders(field, values, order)
 
     def compare(title: str, sides: Sequence[Any], work: Callable[..., Any], cases: Sequence[Any]) -> None:
         print_comparison(size, field, f"{title}, µs", microseconds(sides, work, cases))
@@ -319,11 +321,11 @@ def measure(field: str, values: list[Any]) -> None:
     for rows in (draws(PAGE_SIZE)[0], np.arange(size)):
         assert all(column.take(rows).tolist() == expected[rows].tolist() for column in columns)
     compare("One value", columns, lambda column, row: column[row], RANDOM.integers(size, size=9999).tolist())
-    for count in (PAGE_SIZE, BLOCK):
+    for count in (PAGE_SIZE, BLOCK_SIZE):
         compare(f"Take {count:,}", columns, lambda column, rows: column.take(rows), draws(count))
     compare("Take all", columns, lambda column, rows: column.take(rows), [np.arange(size)])
     if field == "id":
-        finders = [lambda ids: built[0].rows_of(spelled(ids)), built[1].rows_of, built[2].rows_of]
+        finders = [lambda ids: built[0].rows_of(encode_ids(ids)), built[1].rows_of, built[2].rows_of]
         for count in (1, PAGE_SIZE, 1000, size):
             wanted = [(rows, expected[rows].tolist()) for rows in draws(count)]
             assert all(np.array_equal(find(wanted[0][1]), wanted[0][0]) for find in finders)
@@ -331,14 +333,14 @@ def measure(field: str, values: list[Any]) -> None:
         return
     edits = [(rows, expected[rows[::-1]]) for rows in draws(3)]
     rows, new = edits[0]
-    assert all(column.replaced(rows, new).take(rows).tolist() == new.tolist() for column in columns)
-    compare("Replace 3", columns, lambda column, edit: column.replaced(*edit), edits)
+    assert all(column.with_values(rows, new).take(rows).tolist() == new.tolist() for column in columns)
+    compare("Replace 3", columns, lambda column, edit: column.with_values(*edit), edits)
     ours, arrow = columns[:2]  # both Arrow entrants reorder and grow in the same way
-    movers = [lambda rows: reordered([(field, ours)], rows), arrow.reordered, arrow.reordered]
+    movers = [lambda rows: reorder_columns([(field, ours)], rows), arrow.reordered, arrow.reordered]
     compare("Reorder", movers, lambda move, rows: move(rows), [np.roll(np.arange(size), 1)])
     count = max(1, size // 50)
     more = [build() for build in builders(field, values[:count], np.arange(count))]
-    growers = [partial(joined, [ours, more[0]]), *[partial(arrow.extended, more[1])] * 2]
+    growers = [partial(concat_columns, [ours, more[0]]), *[partial(arrow.extended, more[1])] * 2]
     compare("Add 2%", growers, lambda grow, _: grow(), [None])
     copied = [with_bytes_held(grow)[1] / size for grow in growers]
     print_comparison(size, field, "Add 2%, new bytes a home", copied)

@@ -3,14 +3,14 @@
 from random import Random
 from urllib.parse import urlencode
 
-from rankdesk.inventory.places import areas_of
+from rankdesk.inventory.places.lookup import areas_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import Market
 
 STRATEGIES = ("onion", "priority", "revenue", "balanced", "reviews")
 
 
-def views(random: Random, snapshot: Snapshot, market: Market) -> dict[str, str]:
+def view_addresses(random: Random, snapshot: Snapshot, market: Market) -> dict[str, str]:
     """Return each view's address by name, for a home, an area and a strategy that are drawn at random."""
     homes = snapshot.catalog.homes
     home = homes["id"][random.choice(homes.active_in_market(market.id))]

@@ -1,6 +1,6 @@
 """The SQLAlchemy models of all tables, one subject in each file. Importing the package registers them all."""
 
-from models.accounts import AccountRow, GuessRow, SignInRow
+from models.accounts import AccountRow, PasswordGuessRow, SignInRow
 from models.base import Base
 from models.calendars import CalendarChangeRow, CalendarRow, QueuedNightsRow, ReservationRow
 from models.changes import ChangeRow
@@ -40,7 +40,6 @@ __all__ = [
     "ExperimentRow",
     "ForecastRow",
     "GeocoderLimitRow",
-    "GuessRow",
     "HomeChangeRow",
     "HomeRow",
     "KeyRow",
@@ -51,6 +50,7 @@ __all__ = [
     "MarketRow",
     "ModelRow",
     "OverruleRow",
+    "PasswordGuessRow",
     "PhotosRow",
     "PriorityRow",
     "PublicationRow",

@@ -43,7 +43,7 @@ class SignInRow(Base):
     expires_at: Mapped[datetime]
 
 
-class GuessRow(Base):
+class PasswordGuessRow(Base):
     """A failed password attempt, for rate limiting.
 
     The login is stored as a digest, because people type passwords there by mistake.

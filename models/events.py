@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base
 from models.homes import HomeId
-from models.searches import OutsideId
+from models.searches import ExternalId
 
 
 class EventRow(Base):
@@ -27,16 +27,16 @@ class EventRow(Base):
         Index(None, "booking_id", "type", unique=True, postgresql_where=text("booking_id IS NOT NULL")),
     )
 
-    id: Mapped[str] = mapped_column(OutsideId, primary_key=True)
+    id: Mapped[str] = mapped_column(ExternalId, primary_key=True)
     occurred_at: Mapped[datetime]
     received_at: Mapped[datetime] = mapped_column(server_default=func.now())
     market_id: Mapped[int | None] = mapped_column(BigInteger)
     revenue: Mapped[float | None]
     type: Mapped[str]
     home_id: Mapped[str] = mapped_column(HomeId)
-    search_id: Mapped[str | None] = mapped_column(OutsideId)
-    visitor_id: Mapped[str | None] = mapped_column(OutsideId)
-    member_id: Mapped[str | None] = mapped_column(OutsideId)
-    booking_id: Mapped[str | None] = mapped_column(OutsideId)
+    search_id: Mapped[str | None] = mapped_column(ExternalId)
+    visitor_id: Mapped[str | None] = mapped_column(ExternalId)
+    member_id: Mapped[str | None] = mapped_column(ExternalId)
+    booking_id: Mapped[str | None] = mapped_column(ExternalId)
     source: Mapped[str]
     sent_by: Mapped[str]

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from models.base import Base
 
-OutsideId = Text(collation="C")
+ExternalId = Text(collation="C")
 
 
 class SearchRow(Base):
@@ -26,13 +26,13 @@ class SearchRow(Base):
         Index(None, "experiment", postgresql_where=text("experiment IS NOT NULL")),
     )
 
-    id: Mapped[str] = mapped_column(OutsideId, primary_key=True)
+    id: Mapped[str] = mapped_column(ExternalId, primary_key=True)
     searched_at: Mapped[datetime]
     received_at: Mapped[datetime] = mapped_column(server_default=func.now())
     market_id: Mapped[int] = mapped_column(BigInteger)
     source: Mapped[str]
-    visitor_id: Mapped[str | None] = mapped_column(OutsideId)
-    member_id: Mapped[str | None] = mapped_column(OutsideId)
+    visitor_id: Mapped[str | None] = mapped_column(ExternalId)
+    member_id: Mapped[str | None] = mapped_column(ExternalId)
     experiment: Mapped[str | None]
     arm: Mapped[str | None]
     randomized: Mapped[bool] = mapped_column(server_default=false())
@@ -52,7 +52,7 @@ class SearchPageRow(Base):
 
     __tablename__ = "search_pages"
 
-    search_id: Mapped[str] = mapped_column(OutsideId, primary_key=True)
+    search_id: Mapped[str] = mapped_column(ExternalId, primary_key=True)
     first_position: Mapped[int] = mapped_column(primary_key=True)
     shown_at: Mapped[datetime]
     latency_ms: Mapped[float | None] = mapped_column(REAL)

@@ -5,7 +5,7 @@ from typing import Literal
 import streamlit as st
 
 from rankdesk.analysis.experiments.lookup import list_experiments
-from rankdesk.console.experiments.form import SHOWN, new_experiment_dialog
+from rankdesk.console.experiments.form import EXPERIMENT_PARAMETER, new_experiment_dialog
 from rankdesk.console.experiments.readout import STATE_BADGES, show_experiment
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.linked import linked, update_link
@@ -17,10 +17,10 @@ desk, actor = current_desk(), current_actor()
 snapshot = desk.snapshot()
 require_homes(snapshot)
 experiments_by_name = {experiment.name: experiment for experiment in list_experiments(desk, actor)}
-requested_name = st.query_params.get(SHOWN)
+requested_name = st.query_params.get(EXPERIMENT_PARAMETER)
 shown = experiments_by_name.get(requested_name or "") or next(iter(experiments_by_name.values()), None)
 # The list's order changes with each start and stop, so the address has to say which one is shown.
-update_link({SHOWN: shown and shown.name})
+update_link({EXPERIMENT_PARAMETER: shown and shown.name})
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     st.title("Experiments", anchor=False, width="content")
@@ -31,7 +31,10 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             for name, experiment in experiments_by_name.items()
         }
         st.selectbox(
-            "Experiment", label_visibility="collapsed", width=400, **linked(SHOWN, shown.name, labels=labels)
+            "Experiment",
+            label_visibility="collapsed",
+            width=400,
+            **linked(EXPERIMENT_PARAMETER, shown.name, labels=labels),
         )
     st.space("stretch")
     controls = st.container(horizontal=True, width="content", gap="xsmall")

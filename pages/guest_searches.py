@@ -3,7 +3,7 @@
 import streamlit as st
 
 from rankdesk.console.guests.finder import show_finder
-from rankdesk.console.guests.seen import back_button, show_seen
+from rankdesk.console.guests.replay import back_button, show_replay
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.core.errors import RankdeskError
 from rankdesk.tracking.events.replay import replay
@@ -14,6 +14,6 @@ if search_id := st.query_params.get("search"):
     except RankdeskError:
         back_button()
         raise
-    show_seen(replayed)
+    show_replay(replayed)
 else:
     show_finder(current_desk().snapshot())

@@ -6,7 +6,7 @@ from rankdesk.console.history.changes import change_panel, changes_table
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
 from rankdesk.core.actors import Right
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 
 ACTIONS_BY_KIND = {
     "Priorities": ["priority"],
@@ -36,7 +36,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         **linked("kind", kind if kind in ACTIONS_BY_KIND else None, labels=list(ACTIONS_BY_KIND)),
     )
 
-matches = changes(
+matches = list_changes(
     current_desk(), current_actor(), text=text, actions=ACTIONS_BY_KIND.get(kind or "", ()), limit=limit
 )
 if not matches:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rankdesk.analysis.rank_reports.method import markets_of, method_in
+from rankdesk.analysis.rank_reports.method import describe_method, markets_for_actor
 from rankdesk.analysis.rank_reports.placement import STAFF_PLACEMENT
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.linked import linked
@@ -11,8 +11,8 @@ from rankdesk.console.widgets.text import plain
 
 snapshot = current_desk().snapshot()
 require_homes(snapshot)
-names = [market.name for market in markets_of(snapshot, current_actor())]
-method = method_in(snapshot, market_in_link(snapshot, names))
+names = [market.name for market in markets_for_actor(snapshot, current_actor())]
+method = describe_method(snapshot, market_in_link(snapshot, names))
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("How ranking works", anchor=False, width="content")

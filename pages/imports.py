@@ -7,7 +7,7 @@ import streamlit as st
 from rankdesk.console.importing.flow import show_import
 from rankdesk.console.importing.report import show_recent_imports
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.linked import linked, switch
+from rankdesk.console.widgets.linked import linked, linked_switch
 from rankdesk.console.widgets.search_bar import follow_renames
 from rankdesk.ingest.exports import homes_workbook
 from rankdesk.ingest.registry import IMPORT_KINDS
@@ -23,7 +23,9 @@ if market and market not in markets and not kind.creates_markets:
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Import", anchor=False, width="content")
-    switch("Kind of file", "kind", {name: other.label for name, other in IMPORT_KINDS.items()}, kind.name)
+    linked_switch(
+        "Kind of file", "kind", {name: other.label for name, other in IMPORT_KINDS.items()}, kind.name
+    )
     st.selectbox(
         "Market",
         index=None,

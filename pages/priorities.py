@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rankdesk.console.priorities.draft import clear_ticks, draft, forget_absent_homes, ticks
+from rankdesk.console.priorities.draft import clear_ticks, draft_edits, drop_absent_homes, ticked_homes
 from rankdesk.console.priorities.draft_panel import draft_panel, show_last_refusal
 from rankdesk.console.priorities.homes_table import show_homes_table
 from rankdesk.console.priorities.overview import show_overview
@@ -30,15 +30,15 @@ with top:
     search_summary(query, ranking.total)
 
 if view == "Homes":
-    forget_absent_homes(ranking)
+    drop_absent_homes(ranking)
     with beside_panel("homes"):
         with st.container(gap="xsmall"):
             show_homes_table(query, ranking, HEIGHT - 42)
         with side_panel(height=HEIGHT, key="priority_panel"):
-            if draft():
+            if draft_edits():
                 draft_panel(query, ranking)
-            elif len(ticks()) == 1:
-                home_panel(query, ranking, next(iter(ticks())), on_change=clear_ticks)
+            elif len(ticked_homes()) == 1:
+                home_panel(query, ranking, next(iter(ticked_homes())), on_change=clear_ticks)
             else:
                 show_last_refusal()
                 show_overview(ranking)

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from rankdesk.console.search.home_panel import home_in_link, home_panel, moves_since_save
+from rankdesk.console.search.home_panel import home_in_link, home_panel, ranks_before_save
 from rankdesk.console.session import current_desk
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
 from rankdesk.console.widgets.result_map import result_map
 from rankdesk.console.widgets.search_bar import search_bar, search_map_area
-from rankdesk.console.widgets.search_summary import empty_words, search_summary
+from rankdesk.console.widgets.search_summary import no_results_message, search_summary
 from rankdesk.search.results import page_of_rank
 from strategies.explain import why_empty
 
@@ -21,7 +21,7 @@ selected = home_in_link(ranking)
 
 with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
     if empty := why_empty(ranking):
-        st.markdown(f"**No homes found.** {empty_words(empty)}")
+        st.markdown(f"**No homes found.** {no_results_message(empty)}")
     else:
         search_summary(query, ranking.total)
         st.pagination(page_count, width=420, **linked("page", page))
@@ -35,7 +35,7 @@ with st.container(horizontal=True, wrap=False):
             page=page,
             selected=selected,
             height=HEIGHT,
-            earlier_ranks=moves_since_save(query, ranking),
+            earlier_ranks=ranks_before_save(query, ranking),
             on_select=lambda home_id: update_link({"home": home_id}),
             on_search_area=search_map_area,
         )

@@ -4,9 +4,9 @@ import streamlit as st
 
 from rankdesk.console.session import current_desk
 from rankdesk.console.strategies.drafts import draft_bar, open_draft
-from rankdesk.console.strategies.fields import Fields
+from rankdesk.console.strategies.fields import SettingInputs
 from rankdesk.console.strategies.form import order_form, rings_form, rules_form
-from rankdesk.console.strategies.preview import LISTS, MAP, VIEW_KEY, preview
+from rankdesk.console.strategies.preview import LISTS, MAP, VIEW_KEY, show_preview
 from rankdesk.console.widgets.search_bar import search_bar
 from rankdesk.merchandising.publishing.gaps import value_names
 
@@ -26,7 +26,9 @@ def match_preview_to_tab() -> None:
 
 
 models = {key: model.label for key, model in snapshot.catalog.learned.models.items()}
-fields = Fields(draft.problems, query.search.market.distance_unit, value_names(snapshot.catalog), models)
+fields = SettingInputs(
+    draft.problems, query.search.market.distance_unit, value_names(snapshot.catalog), models
+)
 with st.container(horizontal=True, wrap=False, key="editor_panes"):
     with st.container(width=380, height=HEIGHT, border=False, key="editor_form"):
         order, rings, rules = st.tabs(
@@ -39,4 +41,4 @@ with st.container(horizontal=True, wrap=False, key="editor_panes"):
         with rules, st.container(gap="xsmall"):
             rules_form(draft, fields)
     with st.container(gap="xsmall"):
-        preview(draft, query, HEIGHT - 45)
+        show_preview(draft, query, HEIGHT - 45)

@@ -14,7 +14,7 @@ from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 from strategies.values import RPV_CAP
 
-FIRST_LIVE = "onion"  # the default strategy of a new database
+INITIAL_DEFAULT = "onion"  # the default strategy of a new database
 RECOMMENDED = "recommended"
 
 _REVIEWS = FieldSignal(field="good_reviews", weight=7.5, modifier="log1p", cap=99)

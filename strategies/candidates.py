@@ -62,7 +62,7 @@ class Candidates:
     def word_counts(self, word: str) -> Column:
         """Return how often each candidate has a word in its name and tags."""
         if word not in self._word_counts:
-            self._word_counts[word] = word_index(self.catalog.homes).counts(word, self.blocks)
+            self._word_counts[word] = word_index(self.catalog.homes).term_frequencies(word, self.blocks)
         return self._word_counts[word]
 
     def values(self, name: str) -> Floats:
@@ -73,7 +73,7 @@ class Candidates:
         """Return each candidate's priority: the applicable dated one set last, else its base priority."""
         catalog = self.catalog
         scores = catalog.homes["priority"].take(self.rows)
-        if not len(catalog.dated.home_ids) or not len(self):
+        if not len(catalog.dated_priorities.home_ids) or not len(self):
             return scores
         rows, entries = catalog.dated_by_row
         in_range = slice(*rows.searchsorted([self.rows[0], self.rows[-1] + 1]))
@@ -83,7 +83,7 @@ class Candidates:
         today = np.zeros(len(entries), np.int64)
         for market in set(markets.tolist()):
             today[markets == market] = day_number(catalog.markets[market].today(self.search.now))
-        applies = catalog.dated.apply(entries, today, self.search.stay)
+        applies = catalog.dated_priorities.applies(entries, today, self.search.stay)
         # Where an index repeats, NumPy keeps the last value, which is the priority set last.
-        scores[indexes[applies]] = catalog.dated.table["score"][entries[applies]]
+        scores[indexes[applies]] = catalog.dated_priorities.table["score"][entries[applies]]
         return scores

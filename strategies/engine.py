@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from strategies.base.arrays import STEP, Column, Floats, Ints, in_steps
+from strategies.base.arrays import QUANTUM, Column, Floats, Ints, quantize
 from strategies.base.budget import spend
 from strategies.candidates import Candidates
 from strategies.filters import filters_of
@@ -19,8 +19,10 @@ from strategies.search import Search
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
-LONG_ORDER = 400  # from this length, it is quicker to sort by the first key, and only ties by the rest
-PLACE_COST = 1_000  # the budget charged for sorting one home and putting it in an answer, in rows
+TWO_PHASE_SORT_LENGTH = (
+    400  # from this length, it is quicker to sort by the first key, and only ties by the rest
+)
+RESULT_COST = 1_000  # the budget charged for sorting one home and putting it in an answer, in rows
 MANY_TIES = 100  # from this many ties, narrowing them by the next key is quicker than sorting them
 
 
@@ -74,14 +76,14 @@ class Ranking:
 def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None = None) -> Ranking:
     """Run a search, and return its top `depth` results, or all. Ties go by distance, then by id as text."""
     passes = 1 + len(strategy.signals) + len(strategy.rules)
-    return order_of(find(catalog, search, passes), strategy, depth)
+    return rank_candidates(find_candidates(catalog, search, passes), strategy, depth)
 
 
-def order_of(homes: Candidates, strategy: Strategy, depth: int | None = None) -> Ranking:
+def rank_candidates(homes: Candidates, strategy: Strategy, depth: int | None = None) -> Ranking:
     """Rank candidates as `rank` does, without applying the search's filters."""
     catalog, search = homes.catalog, homes.search
     depth = len(homes) if depth is None else depth
-    spend(min(depth, len(homes)) * PLACE_COST)
+    spend(min(depth, len(homes)) * RESULT_COST)
     rings = strategy.onion.rings_of(search, homes.miles) if strategy.onion else None
     top_indexes = partial(_top_indexes, homes, strategy.onion, rings)
     scores = window = None
@@ -124,13 +126,13 @@ def _top_indexes(
 
     def sort_by_all_keys(indexes: Ints) -> Ints:
         ids = homes.catalog.homes.id_order.take(homes.rows.take(indexes))
-        rounded = [in_steps(key.take(indexes)) for key in reversed(keys)]
+        rounded = [quantize(key.take(indexes)) for key in reversed(keys)]
         return indexes.take(np.lexsort([ids, *rounded]))
 
     def sort_indexes(indexes: Ints) -> Ints:
-        if len(indexes) < LONG_ORDER:
+        if len(indexes) < TWO_PHASE_SORT_LENGTH:
             return sort_by_all_keys(indexes)
-        first_key = in_steps(keys[0].take(indexes))
+        first_key = quantize(keys[0].take(indexes))
         order = first_key.argsort()
         first_key, indexes, is_tied = first_key.take(order), indexes.take(order), np.zeros(len(indexes), bool)
         is_tied[1:] = first_key[1:] == first_key[:-1]
@@ -141,7 +143,7 @@ def _top_indexes(
     if onion is None or rings is None:
         return sort_indexes(_shortlist(keys, np.arange(len(homes)), depth))[:depth]
     best = sort_indexes(onion.contenders(rings, depth, partial(_shortlist, keys)))
-    return best.take(onion.arrange(rings.take(best))[:depth])
+    return best.take(onion.interleave(rings.take(best))[:depth])
 
 
 def _shortlist(keys: list[Floats], indexes: Ints, count: int) -> Ints:
@@ -154,15 +156,15 @@ def _shortlist(keys: list[Floats], indexes: Ints, count: int) -> Ints:
     key = keys[0] if len(indexes) == len(keys[0]) else keys[0].take(indexes)
     partitioned = key.copy()
     partitioned.partition(count)
-    near = indexes.compress(key <= partitioned[count] + 2 * STEP)
+    near = indexes.compress(key <= partitioned[count] + 2 * QUANTUM)
     if len(near) < count + MANY_TIES or len(keys) == 1:
         return near
-    rounded, cutoff = in_steps(keys[0].take(near)), in_steps(partitioned[count])
+    rounded, cutoff = quantize(keys[0].take(near)), quantize(partitioned[count])
     ahead = near.compress(rounded < cutoff)
     return np.concatenate([ahead, _shortlist(keys[1:], near.compress(rounded == cutoff), count - len(ahead))])
 
 
-def find(catalog: Catalog, search: Search, later_passes: int = 0) -> Candidates:
+def find_candidates(catalog: Catalog, search: Search, later_passes: int = 0) -> Candidates:
     """Return the homes that pass every filter.
 
     The caller's `later_passes` over them are charged to any budget now, so that a search which is too long is

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strategies.base.phrases import count, figure
+from strategies.base.phrases import count_noun, format_figure
 from strategies.candidates import Candidates
-from strategies.engine import Ranking, find
+from strategies.engine import Ranking, find_candidates
 from strategies.filters import filters_of
 from strategies.filters.base import Filter
 from strategies.filters.stay import NotPast
@@ -14,7 +14,7 @@ from strategies.index.catalog import Catalog
 from strategies.rings import ring_names
 from strategies.rules.base import BaseRule, Dropping
 from strategies.rules.running import Drop
-from strategies.scores import multiplier, score
+from strategies.scores import relevance_multiplier, score
 from strategies.search import Search
 from strategies.signals.base import shown_value
 from strategies.sorts import SORTS
@@ -104,7 +104,7 @@ def explain(ranking: Ranking, row: int) -> Explanation:
     sorted_by = []
     if strategy.sort:
         sorted_by = [(label_of(name), shown_value(home, name)) for name in SORTS[strategy.sort].values]
-        sorted_by.append(("Distance", search.market.distance(home.miles[0])))
+        sorted_by.append(("Distance", search.market.format_distance(home.miles[0])))
     is_in_window = ranking.window is None or row in ranking.window
     return Explanation(
         rank=rank,
@@ -132,9 +132,11 @@ def _parts(strategy: Strategy, home: Candidates, is_in_window: bool) -> list[Par
         )
         for signal in strategy.signals
     ]
-    if (factors := multiplier(strategy, home)) is not None:
+    if (factors := relevance_multiplier(strategy, home)) is not None:
         factor, points = float(factors[0]), sum(part.points for part in parts)
-        evidence = f"multiplies the points by {figure(factor) if factor >= 0.1 else format(factor, '.2g')}"
+        evidence = (
+            f"multiplies the points by {format_figure(factor) if factor >= 0.1 else format(factor, '.2g')}"
+        )
         parts.append(Part("keyword", "Keyword relevance", points * (factor - 1), evidence))
     return parts
 
@@ -162,7 +164,7 @@ def exclusions(catalog: Catalog, strategy: Strategy, search: Search, row: int) -
     rules = [rule for rule in strategy.rules if isinstance(rule, Dropping)]
     if not rules:
         return failed
-    homes = find(catalog, search)
+    homes = find_candidates(catalog, search)
     if failed:
         homes = Candidates(catalog, search, np.insert(homes.rows, homes.rows.searchsorted(row), row))
     for rule in rules:
@@ -172,7 +174,7 @@ def exclusions(catalog: Catalog, strategy: Strategy, search: Search, row: int) -
     return failed
 
 
-def failures(catalog: Catalog, strategy: Strategy, search: Search, row: int) -> frozenset[str]:
+def exclusion_names(catalog: Catalog, strategy: Strategy, search: Search, row: int) -> frozenset[str]:
     """Return the names of a home's `exclusions`."""
     return frozenset(exclusion.filter for exclusion in exclusions(catalog, strategy, search, row))
 
@@ -199,7 +201,7 @@ def why_empty(ranking: Ranking) -> Exclusion | None:
     for filter_ in filters_of(search):
         passes = filter_.keeps(homes)
         if not passes.any():
-            return emptied_by(filter_, homes, len(homes), in_area)
+            return emptied_by_filter(filter_, homes, len(homes), in_area)
         homes = homes.take(passes.nonzero()[0])
         in_area = in_area or len(homes)
     return None
@@ -212,7 +214,7 @@ def emptied_by_past(search: Search) -> Exclusion | None:
     return None
 
 
-def emptied_by(filter_: Filter, homes: Candidates, remaining: int, in_area: int) -> Exclusion:
+def emptied_by_filter(filter_: Filter, homes: Candidates, remaining: int, in_area: int) -> Exclusion:
     """Explain that a filter removed the last `remaining` of the `in_area` homes in the search area.
 
     `in_area` is 0 if the area itself is empty.
@@ -220,11 +222,13 @@ def emptied_by(filter_: Filter, homes: Candidates, remaining: int, in_area: int)
     if not in_area:
         return Exclusion(filter_.name, f"No home {filter_.none_left(homes)}.")
     stage = "in this area" if remaining == in_area else "left by the other filters"
-    return Exclusion(filter_.name, f"Of {count(remaining, 'home')} {stage}, none {filter_.none_left(homes)}.")
+    return Exclusion(
+        filter_.name, f"Of {count_noun(remaining, 'home')} {stage}, none {filter_.none_left(homes)}."
+    )
 
 
 def emptied_by_rule(rule: BaseRule, found: int) -> Exclusion:
     """Explain that a page rule dropped all of the `found` homes that passed the filters."""
     return Exclusion(
-        rule.kind, f"A page rule leaves none of the {count(found, 'home')} found. {rule.summary}"
+        rule.kind, f"A page rule leaves none of the {count_noun(found, 'home')} found. {rule.summary}"
     )

@@ -12,13 +12,13 @@ import numpy as np
 from strategies.base.arrays import Floats
 from strategies.candidates import Candidates
 from strategies.index.homes import Blocks, Homes
-from strategies.index.text import word_index, words
+from strategies.index.text import tokenize, word_index
 
 K1, B = 1.2, 0.75
-MOST_WORDS_KEPT = 20_000
+MAX_CACHED_IDFS = 20_000
 
 
-def rarity(home_count: int, document_frequency: int) -> float:
+def idf(home_count: int, document_frequency: int) -> float:
     """Return BM25's inverse document frequency of a word. It is always above 0."""
     return math.log1p((home_count - document_frequency + 0.5) / (document_frequency + 0.5))
 
@@ -29,15 +29,15 @@ class WordStatistics:
 
     size: int
     among: Blocks
-    usual_length: float
+    average_length: float
     _idf_cache: dict[str, float] = field(default_factory=dict)
 
-    def rarity(self, homes: Homes, word: str) -> float:
+    def idf(self, homes: Homes, word: str) -> float:
         if (cached := self._idf_cache.get(word)) is None:
-            document_frequency = np.count_nonzero(word_index(homes).counts(word, self.among))
-            if len(self._idf_cache) >= MOST_WORDS_KEPT:
+            document_frequency = np.count_nonzero(word_index(homes).term_frequencies(word, self.among))
+            if len(self._idf_cache) >= MAX_CACHED_IDFS:
                 self._idf_cache = {}
-            cached = self._idf_cache[word] = rarity(self.size, int(document_frequency))
+            cached = self._idf_cache[word] = idf(self.size, int(document_frequency))
         return cached
 
 
@@ -50,17 +50,17 @@ def word_statistics(homes: Homes, market_id: int) -> WordStatistics:
         total = int(word_index(homes).lengths(among).sum())
         return WordStatistics(len(rows), among, total / len(rows) if total else 1)
 
-    return homes.of_market("words", ["name", "tags", "active"], market_id, compute)
+    return homes.derived_per_market("words", ["name", "tags", "active"], market_id, compute)
 
 
-def relevance(homes: Candidates, keyword: str) -> Floats:
+def bm25(homes: Candidates, keyword: str) -> Floats:
     """Return each candidate's BM25 score, which is above 0 if it has any of the keyword's words."""
     table, index = homes.catalog.homes, word_index(homes.catalog.homes)
     statistics = word_statistics(table, homes.search.market.id)
-    length_norm = index.lengths(homes.blocks) * (K1 * B / statistics.usual_length) + K1 * (1 - B)
+    length_norm = index.lengths(homes.blocks) * (K1 * B / statistics.average_length) + K1 * (1 - B)
     total = np.zeros(len(homes))
-    for word in dict.fromkeys(words(keyword)):
+    for word in dict.fromkeys(tokenize(keyword)):
         counts = homes.word_counts(word).astype(np.float64)
-        counts *= statistics.rarity(table, word) / (counts + length_norm)
+        counts *= statistics.idf(table, word) / (counts + length_norm)
         total += counts
     return total

@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field, ValidationError, model_validator
 from pydantic_core import InitErrorDetails
 
-from strategies.base.arrays import STEP, Column, Floats, Ints
+from strategies.base.arrays import QUANTUM, Column, Floats, Ints
 from strategies.base.markets import Market
 from strategies.base.settings import Settings
 from strategies.search import Search
 
-MOST_RINGS = 7
+MAX_RINGS = 7
 
 Take = Annotated[int, Field(ge=1, le=500, title="Homes taken each turn")]
 
@@ -28,7 +28,7 @@ class Ring(Settings):
 class Onion(Settings):
     """Rings from the inside out. Homes beyond the last edge form one more ring."""
 
-    rings: tuple[Ring, ...] = Field(min_length=1, max_length=MOST_RINGS)
+    rings: tuple[Ring, ...] = Field(min_length=1, max_length=MAX_RINGS)
     outer_take: Take = Field(10, title="Homes taken each turn beyond the last ring")
     scale_with_area: bool = Field(
         False,
@@ -65,7 +65,7 @@ class Onion(Settings):
         """Return each distance's ring, 0 being the innermost. An edge belongs to the ring inside it."""
         rings = np.zeros(len(miles), np.int8)
         for edge in self.edges(search):
-            rings += (miles > edge + STEP / 2).view(np.int8)
+            rings += (miles > edge + QUANTUM / 2).view(np.int8)
         return rings
 
     def contenders(self, rings: Column, depth: int, shortlist: Callable[[Ints, int], Ints]) -> Ints:
@@ -80,7 +80,7 @@ class Onion(Settings):
             [shortlist(ring_members, turns * take) for ring_members, take in zip(members, takes, strict=True)]
         )
 
-    def arrange(self, rings: Column) -> Ints:
+    def interleave(self, rings: Column) -> Ints:
         """Return the interleaved order, given the homes' rings from the best home to the worst."""
         by_ring = rings.argsort(kind="stable")
         rings = rings.take(by_ring)
@@ -97,6 +97,6 @@ class Onion(Settings):
 
 def ring_names(edges: list[float], market: Market) -> list[str]:
     """Label the rings, such as "Within 0.25 mi", "0.25–5 mi" and "Beyond 5 mi"."""
-    shown = [market.distance(edge) for edge in edges]
+    shown = [market.format_distance(edge) for edge in edges]
     between = [f"{inner.split()[0]}–{outer}" for inner, outer in pairwise(shown)]
     return [f"Within {shown[0]}", *between, f"Beyond {shown[-1]}"]

@@ -4,11 +4,11 @@ import numpy as np
 
 from strategies.base.arrays import Floats
 from strategies.candidates import Candidates
-from strategies.relevance import relevance
+from strategies.relevance import bm25
 from strategies.strategy import Strategy
 from strategies.values import columns_behind
 
-ROWS_A_STEP = 32_768  # per chunk of a pass over all homes, so that its working arrays stay small
+CHUNK_ROWS = 32_768  # per chunk of a pass over all homes, so that its working arrays stay small
 
 
 def score(strategy: Strategy, homes: Candidates, *, approximate: bool = False) -> Floats:
@@ -17,14 +17,14 @@ def score(strategy: Strategy, homes: Candidates, *, approximate: bool = False) -
     for signal in strategy.signals:
         if signal.window:
             scores += signal.rough_points(homes) if approximate else signal.points(homes)
-    factors = multiplier(strategy, homes)
+    factors = relevance_multiplier(strategy, homes)
     return scores if factors is None else scores * factors
 
 
-def multiplier(strategy: Strategy, homes: Candidates) -> Floats | None:
+def relevance_multiplier(strategy: Strategy, homes: Candidates) -> Floats | None:
     """Return each candidate's keyword relevance, or None if it does not apply to this search."""
     keyword = homes.search.keyword
-    return relevance(homes, keyword) if keyword and strategy.keyword_relevance else None
+    return bm25(homes, keyword) if keyword and strategy.keyword_relevance else None
 
 
 def _cheap_points(strategy: Strategy, homes: Candidates) -> Floats:
@@ -36,10 +36,10 @@ def _cheap_points(strategy: Strategy, homes: Candidates) -> Floats:
 
     def score_all() -> Floats:
         scores = np.zeros(len(catalog.homes))
-        for start in range(0, len(scores), ROWS_A_STEP):
-            chunk = Candidates(catalog, search, np.arange(start, min(start + ROWS_A_STEP, len(scores))))
+        for start in range(0, len(scores), CHUNK_ROWS):
+            chunk = Candidates(catalog, search, np.arange(start, min(start + CHUNK_ROWS, len(scores))))
             for signal in static_signals:
-                scores[start : start + ROWS_A_STEP] += signal.points(chunk)
+                scores[start : start + CHUNK_ROWS] += signal.points(chunk)
         return scores
 
     columns = (
@@ -48,7 +48,7 @@ def _cheap_points(strategy: Strategy, homes: Candidates) -> Floats:
     key = (
         static_signals,
         catalog.markets_by_currency[search.market.currency],
-        catalog.lapsed_markets(search.now),
+        catalog.markets_with_expired_rpv(search.now),
     )
     scores = catalog.homes.derived(key, columns, score_all).take(homes.rows)
     for signal in strategy.signals:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from strategies.base.arrays import STEP, Floats, Ints, Mask
+from strategies.base.arrays import QUANTUM, Floats, Ints, Mask
 from strategies.base.budget import costly_property, spend
 from strategies.base.geo import Bounds, Point, circle_bounds, miles_to, wrap_bounds
 from strategies.base.markets import Market
@@ -47,13 +47,13 @@ class Circle(SearchArea):
         return homes.rows_near(circle_bounds(centre, self.radius_miles))
 
     def contains(self, homes: Homes, rows: Ints, miles: Floats) -> Mask:
-        return miles <= self.radius_miles + STEP / 2
+        return miles <= self.radius_miles + QUANTUM / 2
 
     def reach_miles(self, centre: Point) -> float:
         return self.radius_miles
 
     def describe(self, market: Market) -> str:
-        return f"the {market.distance(self.radius_miles)} radius"
+        return f"the {market.format_distance(self.radius_miles)} radius"
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from strategies.signals import Signal
 from strategies.sorts import SORTS, SortName
 from strategies.values import is_value
 
-MOST_SIGNALS = 30
+MAX_SIGNALS = 30
 
 
 class Strategy(Settings):
     """Either a plain sort or a sum of signals, optionally arranged in rings and put through page rules."""
 
     sort: SortName | None = None
-    signals: tuple[Signal, ...] = Field((), max_length=MOST_SIGNALS)
+    signals: tuple[Signal, ...] = Field((), max_length=MAX_SIGNALS)
     keyword_relevance: bool = Field(
         False,
         title="Multiply the points by keyword relevance",

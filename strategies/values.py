@@ -12,7 +12,7 @@ from pydantic import AfterValidator
 from strategies.base.arrays import Floats, Ints, Mask, day_number
 from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
 from strategies.base.markets import Market
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.catalog import Catalog
 from strategies.index.homes import RPV_DAYS, Homes
 
@@ -20,7 +20,7 @@ NEW_FOR_DAYS = 90
 PRIOR_REVIEWS = 5  # the weight of the market's mean in the Bayesian average rating
 NEUTRAL_RPV = 1.0
 RPV_CAP = 5  # one large booking on thin traffic can score 200
-LARGEST_ATTRIBUTE = 1e18  # beyond it a number counts as unknown, so that no score can overflow
+MAX_ATTRIBUTE = 1e18  # beyond it a number counts as unknown, so that no score can overflow
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _external_or_mean_rating(homes: Homes) -> Floats:
 
 
 _MEAN_RATING_COLUMNS = ("rating", "market", "active")
-DERIVED = {
+DERIVED_VALUES = {
     "good_reviews": DerivedValue("Good reviews", ("five_star_reviews", "reviews", "rating"), _good_reviews),
     "stars": DerivedValue("Stars", ("rating",), lambda homes: np.floor(homes["rating"] * 2 + 0.5 + 1e-9) / 2),
     "bayesian_rating": DerivedValue(
@@ -67,23 +67,23 @@ DERIVED = {
     ),
 }
 
-LABELS = {
+VALUE_LABELS = {
     name: field.label
     for name, field in FIELDS.items()
     if field.is_numeric and name not in ("latitude", "longitude")
-} | {name: value.label for name, value in DERIVED.items()}
-LABELS |= {name: f"Revenue per view, {count(days, 'day')}" for name, days in RPV_DAYS.items()}
+} | {name: value.label for name, value in DERIVED_VALUES.items()}
+VALUE_LABELS |= {name: f"Revenue per view, {count_noun(days, 'day')}" for name, days in RPV_DAYS.items()}
 
 
 def is_value(name: str) -> bool:
     """Return whether `name` is a home value: a numeric field, a derived value or `attributes.NAME`."""
-    return name in LABELS or (name.startswith(ATTRIBUTE_PREFIX) and name != ATTRIBUTE_PREFIX)
+    return name in VALUE_LABELS or (name.startswith(ATTRIBUTE_PREFIX) and name != ATTRIBUTE_PREFIX)
 
 
 def _require_value_name(name: str) -> str:
     if not is_value(name):
         raise ValueError(
-            f"{name!r} is not a number that homes have; use {', '.join(LABELS)} or attributes.NAME"
+            f"{name!r} is not a number that homes have; use {', '.join(VALUE_LABELS)} or attributes.NAME"
         )
     return name
 
@@ -93,7 +93,7 @@ ValueName = Annotated[str, IS_VALUE_NAME]
 
 
 def label_of(name: str) -> str:
-    return LABELS.get(name) or name.removeprefix(ATTRIBUTE_PREFIX)
+    return VALUE_LABELS.get(name) or name.removeprefix(ATTRIBUTE_PREFIX)
 
 
 def is_date(name: str) -> bool:
@@ -106,8 +106,8 @@ def is_money(name: str) -> bool:
 
 def columns_behind(name: str) -> tuple[str, ...]:
     """Return the columns that a value is read from."""
-    if name in DERIVED:
-        return DERIVED[name].fields
+    if name in DERIVED_VALUES:
+        return DERIVED_VALUES[name].fields
     if name.startswith(ATTRIBUTE_PREFIX):
         return ("attributes",)
     return (name, "market") if is_money(name) or name in RPV_DAYS else (name,)
@@ -120,10 +120,10 @@ def values_of(catalog: Catalog, name: str, currency: str, now: datetime | None =
     """
     homes = catalog.homes
     if name in RPV_DAYS:
-        expired = catalog.lapsed_markets(now) if now else frozenset()
+        expired = catalog.markets_with_expired_rpv(now) if now else frozenset()
         return homes.derived((name, expired), columns_behind(name), lambda: _rpv(homes, name, expired))
-    if name in DERIVED:
-        return homes.derived(name, columns_behind(name), lambda: DERIVED[name].compute(homes))
+    if name in DERIVED_VALUES:
+        return homes.derived(name, columns_behind(name), lambda: DERIVED_VALUES[name].compute(homes))
     if name.startswith(ATTRIBUTE_PREFIX):
         key = name.removeprefix(ATTRIBUTE_PREFIX)
         return homes.derived(
@@ -159,7 +159,7 @@ def _rpv(homes: Homes, name: str, expired: frozenset[int]) -> Floats:
 def attribute_number(attributes: dict[str, Any] | None, key: str) -> float:
     """Read a custom attribute as a number. NaN if it is missing, not a number or too large."""
     with suppress(KeyError, TypeError, ValueError, OverflowError):
-        if abs(number := float((attributes or {})[key])) <= LARGEST_ATTRIBUTE:
+        if abs(number := float((attributes or {})[key])) <= MAX_ATTRIBUTE:
             return number
     return np.nan
 

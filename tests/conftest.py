@@ -15,7 +15,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import text
 
 from models import Base
-from rankdesk.admin.demo import add_demo
+from rankdesk.admin.demo.markets import add_demo
 from rankdesk.cli import run
 from rankdesk.core.actors import SYSTEM, Actor, Role
 from rankdesk.core.database.embedded import USER, embedded_postgres
@@ -89,7 +89,7 @@ def restore_copy(desk, schema):
     steps += [f"INSERT INTO {name} OVERRIDING SYSTEM VALUE TABLE {schema}.{name}" for name in TABLES]
     # A later change, which has running servers forget what they hold.
     steps += ["INSERT INTO changes (actor, action, summary, removes_homes) VALUES ('', 'setup', '', true)"]
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         session.connection().exec_driver_sql("; ".join(steps))
         analyze_grown_tables(session)
 

@@ -16,10 +16,10 @@ from rankdesk.ingest.exports import export_homes
 from rankdesk.ingest.kinds.homes.columns import HOMES
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.ingest.options import Options
-from rankdesk.ingest.parsing.headers import key_of, usual_names, usual_places
+from rankdesk.ingest.parsing.headers import header_key, match_headers, usual_headers
 from rankdesk.inventory.homes import edit_home
 from rankdesk.merchandising.history import undo
-from rankdesk.search.opensearch.documents import MAPPING, NUMBERS, TEXTS, documents, label
+from rankdesk.search.opensearch.documents import MAPPING, NUMBERS, TEXTS, build_documents, label_term
 from rankdesk.store.desk import Desk
 from rankdesk.store.home_history import homes_as_of
 from strategies.base.arrays import day_number
@@ -117,14 +117,16 @@ def test_the_migrations_give_the_table_each_fields_column(desk):
 
 
 def test_no_header_means_two_columns():
-    keys = Counter(key for one in HOMES.columns for key in set(map(key_of, (*usual_names(one), one.label))))
+    keys = Counter(
+        key for one in HOMES.columns for key in set(map(header_key, (*usual_headers(one), one.label)))
+    )
     assert [key for key, uses in keys.items() if uses > 1] == []
 
 
 @each(DETAILS)
 def test_each_of_its_headers_is_recognised(field):
     for header in filter(None, [field.name, field.label, *field.headers.split(", ")]):
-        assert usual_places([header], HOMES) == {field.name: [0]}
+        assert match_headers([header], HOMES) == {field.name: [0]}
 
 
 @each(DETAILS)
@@ -219,7 +221,7 @@ def test_the_edit_form_has_a_box_for_every_field(page, console, home):
 
 @each(DETAILS)
 def test_opensearch_gets_what_a_search_needs_of_it_and_no_private_text(desk, home, field):
-    [(_, document)] = documents(desk.snapshot().catalog, np.array([0]))
+    [(_, document)] = build_documents(desk.snapshot().catalog, np.array([0]))
     name, value = field.name, FIRST[field.name]
     if field.visibility == "public":
         assert name in (*NUMBERS, *TEXTS), "hits from OpenSearch cannot give it"
@@ -227,7 +229,7 @@ def test_opensearch_gets_what_a_search_needs_of_it_and_no_private_text(desk, hom
         assert name in MAPPING["properties"]
         assert document[name] == (day_number(value) if field.kind == "date" else value)
     elif field.kind == "tags" or field.choices or field.is_category:
-        assert label(name, value[0] if field.kind == "tags" else value) in document["labels"]
+        assert label_term(name, value[0] if field.kind == "tags" else value) in document["labels"]
     else:
         assert (value in str(document)) == (field.visibility == "public" or name in READ_BY_PAGE_RULES)
 

@@ -21,18 +21,18 @@ import typer
 from playwright.sync_api import expect
 
 import strategies.filters
-from rankdesk.analysis.rank_reports.causes import cause_words
-from rankdesk.analysis.rank_reports.sightings import WITHOUT_STAFF_OPTIONS, levers_in, sight
-from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.analysis.rank_reports.causes import describe_causes
+from rankdesk.analysis.rank_reports.search_check import WITHOUT_STAFF_OPTIONS, check_search, levers_for_search
+from rankdesk.analysis.rank_reports.subjects import find_subject
 from rankdesk.api.serving.requests import GuestRequest
 from rankdesk.cli.app import app
-from rankdesk.console.guests.text import asked_for
-from rankdesk.console.rank_reports.asked_search import search_among, search_parameters
+from rankdesk.console.guests.text import describe_logged_search
+from rankdesk.console.rank_reports.search_links import parse_search_parameters, search_parameters
 from rankdesk.console.widgets.search_filters import PANEL_ROWS
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.kinds.events.columns import EVENTS, KINDS
+from rankdesk.ingest.kinds.events.columns import COLUMN_KINDS, EVENTS
 from rankdesk.search.opensearch.clauses import IndexClauses
-from rankdesk.search.opensearch.documents import documents
+from rankdesk.search.opensearch.documents import build_documents
 from rankdesk.search.opensearch.exclusions import stand_in_home
 from rankdesk.search.searches import SearchRequest, parse_search
 from rankdesk.tracking.events.replay import replay
@@ -151,7 +151,7 @@ def test_a_filter_that_lacks_a_part_is_refused_by_name(part):
 
 def test_every_kind_of_option_has_a_column_and_a_control():
     kinds = set(get_args(OptionKind))
-    assert set(KINDS) == kinds
+    assert set(COLUMN_KINDS) == kinds
     assert {kind for row in PANEL_ROWS for kind in row} == kinds - {"pairs"}
 
 
@@ -224,7 +224,7 @@ def test_the_api_its_log_and_the_replay(case, api, town, actor):
     until(lambda: rows(town, f"SELECT 1 FROM searches WHERE id = '{first['search_id']}'"))
     replayed = replay(town, actor, first["search_id"]).query
     assert replayed.search.options == case.given
-    assert case.words in asked_for(replayed)
+    assert case.words in describe_logged_search(replayed)
 
 
 def test_imported_events(case, town, actor, command, tmp_path):
@@ -241,16 +241,16 @@ def test_imported_events(case, town, actor, command, tmp_path):
 
 def test_links_and_rank_reports(case, town, actor):
     request = parse_search(market="Nashville", **case.given)
-    assert search_among(parse_qs(urlencode(search_parameters(request), doseq=True))) == request
-    assert case.words and case.words in asked_for(query_of(town, **case.given))
+    assert parse_search_parameters(parse_qs(urlencode(search_parameters(request), doseq=True))) == request
+    assert case.words and case.words in describe_logged_search(query_of(town, **case.given))
 
-    subject = look_up(town, actor, case.failed[0])
-    sighting = sight(town, subject, request)
-    assert [one.filter for one in sighting.why.excluded_by] == [case.filter.name]
+    subject = find_subject(town, actor, case.failed[0])
+    sighting = check_search(town, subject, request)
+    assert [one.filter for one in sighting.explanation.excluded_by] == [case.filter.name]
     # A remedy is optional, but one that is offered must work.
-    assert all(lever.found_after for lever in levers_in(subject, sighting))
+    assert all(lever.found_after for lever in levers_for_search(subject, sighting))
     if case.option.name not in WITHOUT_STAFF_OPTIONS:
-        assert cause_words(subject)[case.filter.name]
+        assert describe_causes(subject)[case.filter.name]
 
 
 def test_the_console(case, town, console, page):
@@ -268,7 +268,7 @@ def test_the_console(case, town, console, page):
             choose(page, option.label, option.choices.get(text, text))
     expect(page.get_by_text(case.words).first).to_be_visible()
     expect(page.locator(".results .list .rows .row")).to_have_count(len(case.kept))
-    assert search_among(parse_qs(urlsplit(page.url).query)).filter_options == case.given
+    assert parse_search_parameters(parse_qs(urlsplit(page.url).query)).filter_options == case.given
     page.get_by_role("button", name="Clear filters").dispatch_event("click")
     expect(page.locator(".results .list .rows .row")).to_have_count(len(HOMES))
 
@@ -293,7 +293,9 @@ def matches(clause, document):
 
 
 def matching(clause):
-    return {home_id for home_id, home in documents(CATALOG, np.arange(len(HOMES))) if matches(clause, home)}
+    return {
+        home_id for home_id, home in build_documents(CATALOG, np.arange(len(HOMES))) if matches(clause, home)
+    }
 
 
 def test_the_opensearch_clause_matches_the_homes_that_the_engine_keeps(case):

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 import typer
 
-from benchmarks.cli_cases import ERRANDS, LAST_ERRANDS
+from benchmarks.cli_cases import CLI_CASES, LAST_CLI_CASES
 from rankdesk.cli.app import app
 from rankdesk.core.settings import Settings
 from tests.support.manual import NOT_RUN, PAGES, ROOT, blocks, call_of, is_run, shell_lines, tokens
@@ -106,7 +106,7 @@ def test_the_benchmark_of_commands_has_all_but_the_servers_the_demo_and_cancelli
         below = getattr(command, "commands", {}).values()
         return [leaf for one in below for leaf in leaves(one)] or [command]
 
-    timed = [descend(program, line.split())[0] for line in ERRANDS + LAST_ERRANDS]
+    timed = [descend(program, line.split())[0] for line in CLI_CASES + LAST_CLI_CASES]
     untimed = {one.name for one in leaves(program) if not (one.hidden or one in timed)}
     assert untimed == {"serve", "api", "worker", "demo", "cancel"}
 

@@ -7,7 +7,7 @@ from time import perf_counter
 from uuid import uuid4
 
 from benchmarks.peers.client import Client
-from benchmarks.peers.questions import Answerer, Question
+from benchmarks.peers.queries import PeerQuery, Searcher
 from rankdesk.admin.keys import Scope, create_key
 from rankdesk.core.actors import SYSTEM
 from rankdesk.store.desk import Desk
@@ -37,10 +37,10 @@ def serving(desk: Desk, workers: int, **settings: str) -> Iterator[Api]:
         yield Api(server.port, key, server.process.pid, perf_counter() - began)
 
 
-def searcher(client: Client) -> Answerer:
+def searcher(client: Client) -> Searcher:
     """Return a function that runs a query through the API."""
 
-    def answer(query: Question) -> list[str]:
+    def answer(query: PeerQuery) -> list[str]:
         path = (
             f"/api/v1/search?lat={query.centre.latitude}&lon={query.centre.longitude}&guests={query.guests}"
             f"&radius_miles={query.miles}&strategy={query.strategy}&visitor_id={id(query)}"

@@ -12,7 +12,7 @@ from random import Random
 
 from benchmarks.peers import opensearch, sql, stock
 from benchmarks.peers.client import Client
-from benchmarks.peers.questions import MIXES, STRATEGIES, Answerer, Question, ranked
+from benchmarks.peers.queries import MIXES, STRATEGIES, PeerQuery, Searcher, rank_query
 from benchmarks.peers.timing import Timing
 from rankdesk.store.desk import Desk
 from tests.services.opensearch_server import running_opensearch
@@ -33,24 +33,24 @@ class Bench:
     opensearch_port: int
     random: Random
 
-    def questions(self, mix: str, strategy: str, count: int) -> list[Question]:
+    def draw_queries(self, mix: str, strategy: str, count: int) -> list[PeerQuery]:
         catalog = self.desk.snapshot().catalog
         return [MIXES[mix](self.random, catalog, strategy) for _ in range(count)]
 
     @contextmanager
-    def opensearch(self) -> Iterator[Answerer]:
+    def opensearch(self) -> Iterator[Searcher]:
         with closing(Client(self.opensearch_port)) as client:
             yield opensearch.searcher(client, self.name)
 
-    def warm(self, answer: Answerer, mixes: list[str], count: int) -> None:
+    def warm(self, answer: Searcher, mixes: list[str], count: int) -> None:
         """Warm a backend up with `count` queries of each strategy, none of which is used again."""
         for strategy in STRATEGIES:
             for mix in mixes:
-                for query in self.questions(mix, strategy, count // len(mixes)):
+                for query in self.draw_queries(mix, strategy, count // len(mixes)):
                     answer(query)
 
-    def _is_near_tie(self, query: Question, ours: list[str], theirs: list[str]) -> bool:
-        ranking = ranked(self.desk.snapshot().catalog, query, None)
+    def _is_near_tie(self, query: PeerQuery, ours: list[str], theirs: list[str]) -> bool:
+        ranking = rank_query(self.desk.snapshot().catalog, query, None)
         assert ranking.scores is not None
         scores = dict(zip(ranking.home_ids, ranking.scores, strict=True))
         return len(ours) == len(set(theirs)) == len(theirs) and all(
@@ -58,7 +58,7 @@ class Bench:
             for our_id, their_id in zip(ours, theirs, strict=True)
         )
 
-    def other_pages(self, queries: list[Question], ours: Timing, peers: dict[str, Timing]) -> str:
+    def differing_pages(self, queries: list[PeerQuery], ours: Timing, peers: dict[str, Timing]) -> str:
         """Describe how many of each peer's pages differ from ours. Exit if rounding cannot explain them."""
         if not any(ours.pages):
             raise SystemExit("No search found a home.")
@@ -76,27 +76,27 @@ class Bench:
         return ", ".join(notes) or "none"
 
 
-def parser_for(description: str | None) -> argparse.ArgumentParser:
+def peers_parser(description: str | None) -> argparse.ArgumentParser:
     """Return an argument parser with the options that the peer comparisons share."""
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", type=Path, help="the folder of the Inside Airbnb files named in stock.py")
     parser.add_argument("folder", type=Path, help="where databases and indexes are kept between runs")
     parser.add_argument("opensearch", type=Path, help="a conda-forge environment with opensearch in it")
-    parser.add_argument("--stocks", nargs="+", choices=stock.STOCKS, default=list(stock.STOCKS))
+    parser.add_argument("--stocks", nargs="+", choices=stock.DATASETS, default=list(stock.DATASETS))
     parser.add_argument("--mixes", nargs="+", choices=MIXES, default=list(MIXES))
     parser.add_argument("--warm", type=int, default=1500, help="searches of each strategy to warm up on")
     parser.add_argument("--seed", type=int, help="new searches every run unless given")
     return parser
 
 
-def on_each_stock(options: argparse.Namespace, compare: Callable[[Bench], None]) -> None:
+def on_each_dataset(options: argparse.Namespace, compare: Callable[[Bench], None]) -> None:
     """Start OpenSearch, load each chosen dataset into every peer, and call `compare` on it."""
     folder = options.folder.resolve()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
     with running_opensearch(options.opensearch.resolve(), folder / "opensearch", "2g") as port:
-        for dataset in map(stock.STOCKS.__getitem__, options.stocks):
+        for dataset in map(stock.DATASETS.__getitem__, options.stocks):
             stock.prepare(dataset, folder, options.files)
-            with stock.opened(dataset, folder) as desk:
+            with stock.open_dataset(dataset, folder) as desk:
                 file = folder / dataset.name / "homes.csv"
                 sql.export(desk, file)
                 with closing(Client(port)) as client:

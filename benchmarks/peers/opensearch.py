@@ -7,12 +7,12 @@ from typing import Any
 import duckdb
 
 from benchmarks.peers.client import Client
-from benchmarks.peers.questions import MOST_GUESTS, PAGE_SIZE, Answerer, Question
+from benchmarks.peers.queries import MAX_GUESTS, PAGE_SIZE, PeerQuery, Searcher
 from benchmarks.peers.sql import load_homes
 
 # The onion strategy's rings: inner miles, outer miles, and homes taken each turn.
 RINGS = ((0, 0.25, 3), (0.25, 5, 10), (5, 10, 10), (10, 15, 10), (15, float("inf"), 10))
-PARTY_SIZES = range(1, MOST_GUESTS + 1)
+PARTY_SIZES = range(1, MAX_GUESTS + 1)
 MAPPING = {
     "_source": {"enabled": False},
     "properties": {
@@ -51,7 +51,7 @@ def index(client: Client, name: str, file: Path) -> None:
     done.touch()
 
 
-def _body(query: Question, size: int, inner: float, outer: float) -> dict[str, Any]:
+def _body(query: PeerQuery, size: int, inner: float, outer: float) -> dict[str, Any]:
     """Build the request for the best `size` homes between `inner` and `outer` miles from the centre."""
     centre = [query.centre.longitude, query.centre.latitude]
 
@@ -87,10 +87,10 @@ def _ids(response: dict[str, Any]) -> list[str]:
     return [hit["fields"]["id"][0] for hit in response.get("hits", {}).get("hits", ())]
 
 
-def searcher(client: Client, name: str) -> Answerer:
+def searcher(client: Client, name: str) -> Searcher:
     """Return a function that runs a query against the index `name`."""
 
-    def onion(query: Question, turns: int) -> list[str]:
+    def onion(query: PeerQuery, turns: int) -> list[str]:
         """Send one query per ring in a multi-search, and interleave the results.
 
         It fetches `turns` turns of each ring, and retries for more only if the page is left short.
@@ -115,7 +115,7 @@ def searcher(client: Client, name: str) -> Answerer:
             return onion(query, PAGE_SIZE)
         return [home_id for *_, home_id in interleaved[:PAGE_SIZE]]
 
-    def answer(query: Question) -> list[str]:
+    def answer(query: PeerQuery) -> list[str]:
         if query.strategy == "onion":
             return onion(query, 2 if query.miles > 10 else PAGE_SIZE)
         path = f"/{name}/_search?filter_path=hits.hits.fields"

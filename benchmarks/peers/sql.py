@@ -9,8 +9,8 @@ from typing import Any
 
 import duckdb
 
-from benchmarks.peers.questions import Answerer, Question
-from rankdesk.core.database.bulk import driver
+from benchmarks.peers.queries import PeerQuery, Searcher
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.store.desk import Desk
 from strategies.base.geo import EARTH_RADIUS_MILES, circle_bounds
 
@@ -52,7 +52,7 @@ ORDERS = {
 }
 
 
-def _statement(query: Question, fence: str = "") -> tuple[str, dict[str, Any]]:
+def _statement(query: PeerQuery, fence: str = "") -> tuple[str, dict[str, Any]]:
     """Return a query's SQL, with `$name` placeholders, and their values. `fence` is an optimization fence."""
     south, west, north, east = circle_bounds(query.centre, query.miles)
     latitude, longitude = map(math.radians, query.centre)
@@ -83,14 +83,14 @@ def export(desk: Desk, file: Path) -> None:
     """Make the peers' table in Postgres, and write it as CSV for the others, unless that has been done."""
     if file.exists():
         return
-    with desk.unrecorded() as session:
-        driver(session).execute(f"DROP TABLE IF EXISTS peer_homes; {TABLE}".encode())
+    with desk.unaudited_transaction() as session:
+        driver_connection(session).execute(f"DROP TABLE IF EXISTS peer_homes; {TABLE}".encode())
     with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.exec_driver_sql("VACUUM ANALYZE peer_homes")
     unfinished = file.with_suffix(".part")
     with (
         desk.read() as session,
-        driver(session).cursor().copy("COPY peer_homes TO STDOUT (FORMAT csv, HEADER)") as lines,
+        driver_connection(session).cursor().copy("COPY peer_homes TO STDOUT (FORMAT csv, HEADER)") as lines,
         unfinished.open("wb") as out,
     ):
         out.writelines(lines)
@@ -98,16 +98,16 @@ def export(desk: Desk, file: Path) -> None:
 
 
 @contextmanager
-def postgres(desk: Desk) -> Iterator[Answerer]:
+def postgres_searcher(desk: Desk) -> Iterator[Searcher]:
     """Yield a Postgres searcher.
 
     It uses prepared statements over a covering index, on a Unix socket, and sorts in memory.
     """
     with desk.read() as session:
-        connection = driver(session)
+        connection = driver_connection(session)
         connection.execute("SET LOCAL work_mem = '64MB'")
 
-        def answer(query: Question) -> list[str]:
+        def answer(query: PeerQuery) -> list[str]:
             # Without the fence, Postgres works the distance out again wherever it is used.
             statement, values = _statement(query, fence="OFFSET 0")
             statement = Template(statement).substitute({name: f"%({name})s" for name in values})
@@ -123,14 +123,14 @@ def load_homes(connection: duckdb.DuckDBPyConnection, file: Path) -> None:
 
 
 @contextmanager
-def duck(file: Path) -> Iterator[Answerer]:
+def duckdb_searcher(file: Path) -> Iterator[Searcher]:
     """Yield an in-process, in-memory DuckDB searcher. Small sorted row groups let it skip other cities."""
     with duckdb.connect(config={"threads": 1}) as connection:
         connection.execute("ATTACH ':memory:' AS peer (ROW_GROUP_SIZE 8192); USE peer")
         load_homes(connection, file)
         prepared: dict[str, str] = {}
 
-        def answer(query: Question) -> list[str]:
+        def answer(query: PeerQuery) -> list[str]:
             statement, values = _statement(query)
             if statement not in prepared:
                 prepared[statement] = f"search_{len(prepared)}"

@@ -15,24 +15,24 @@ from sqlalchemy import select
 
 from models import CalendarRow
 from rankdesk.core.actors import SYSTEM
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.core.settings import Settings
 from rankdesk.inventory.calendars import store_calendars
 from rankdesk.store.catalog.calendars import load_calendars
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
-from strategies.index.calendar import WORD, PackedCalendar
+from strategies.index.calendar import NIGHTS_PER_WORD, PackedCalendar
 
 TAGS = 10
 # Calendars are shifted into the future, since a stay in the past finds nothing. A shift by whole weeks and
 # whole bitmap words keeps the weekdays and the packed bits as they are.
-DAYS_MOVED = 40 * 7 * WORD
+DAYS_SHIFTED = 40 * 7 * NIGHTS_PER_WORD
 NASHVILLE, AUSTIN = "nashville-2021-02.csv.gz", "austin-2023-09-summary.csv.gz"
 ASHEVILLE, CALENDAR = "asheville-2025-09.csv.gz", "asheville-2025-09-calendar.csv.gz"
 
 
 @dataclass(frozen=True)
-class Stock:
+class Dataset:
     """A dataset of `homes` homes in `cities` markets, repeated from an Inside Airbnb `file`."""
 
     name: str
@@ -41,13 +41,13 @@ class Stock:
     cities: int = 1
 
 
-STOCKS = {
+DATASETS = {
     dataset.name: dataset
     for dataset in (
-        Stock("6k", NASHVILLE, 6137),
-        Stock("22k", NASHVILLE, 22_000),
-        Stock("1m", NASHVILLE, 1_000_000, cities=163),
-        Stock("austin", AUSTIN, 14_861),
+        Dataset("6k", NASHVILLE, 6137),
+        Dataset("22k", NASHVILLE, 22_000),
+        Dataset("1m", NASHVILLE, 1_000_000, cities=163),
+        Dataset("austin", AUSTIN, 14_861),
     )
 }
 
@@ -95,12 +95,12 @@ DELETE FROM markets WHERE name IN ('Places', 'Looks');
 """
 
 
-def home_of(dataset: Stock, folder: Path) -> Path:
+def home_of(dataset: Dataset, folder: Path) -> Path:
     return folder / dataset.name / "rankdesk"
 
 
 @contextmanager
-def opened(dataset: Stock, folder: Path) -> Iterator[Desk]:
+def open_dataset(dataset: Dataset, folder: Path) -> Iterator[Desk]:
     """Open the database of a dataset in `folder`."""
     with open_desk(Settings(home=home_of(dataset, folder), database_url=None)) as desk:
         yield desk
@@ -108,21 +108,21 @@ def opened(dataset: Stock, folder: Path) -> Iterator[Desk]:
 
 def shift_calendar(calendar: PackedCalendar) -> PackedCalendar:
     first, last, blocked, minimums = calendar
-    pairs = np.frombuffer(minimums, "<u2").reshape(-1, 2) + np.array([DAYS_MOVED, 0], "<u2")
-    return PackedCalendar(first + DAYS_MOVED, last and last + DAYS_MOVED, blocked, pairs.tobytes())
+    pairs = np.frombuffer(minimums, "<u2").reshape(-1, 2) + np.array([DAYS_SHIFTED, 0], "<u2")
+    return PackedCalendar(first + DAYS_SHIFTED, last and last + DAYS_SHIFTED, blocked, pairs.tobytes())
 
 
-def prepare(dataset: Stock, folder: Path, files: Path) -> None:
+def prepare(dataset: Dataset, folder: Path, files: Path) -> None:
     """Build a dataset's database, unless the folder has it already."""
     from rankdesk.ingest.kinds.calendar.importer import import_calendar
     from rankdesk.ingest.kinds.homes.importer import import_homes
 
-    done = folder / dataset.name / f"prepared for {DAYS_MOVED} days ahead"
+    done = folder / dataset.name / f"prepared for {DAYS_SHIFTED} days ahead"
     if done.exists():
         return
     if done.parent.exists():
         shutil.rmtree(done.parent)
-    with opened(dataset, folder) as desk:
+    with open_dataset(dataset, folder) as desk:
         import_homes(desk, SYSTEM, files / dataset.file, "Places")
         import_homes(desk, SYSTEM, files / ASHEVILLE, "Looks")
         import_calendar(desk, SYSTEM, files / CALENDAR, "Looks")
@@ -135,7 +135,7 @@ def prepare(dataset: Stock, folder: Path, files: Path) -> None:
             script = REPEAT_HOMES.format(
                 cities=dataset.cities, homes=dataset.homes, tags=TAGS, revision=write.revision
             )
-            driver(write.session).execute(script.encode())
+            driver_connection(write.session).execute(script.encode())
         with desk.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")
     done.touch()

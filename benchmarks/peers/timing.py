@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from benchmarks.peers.questions import Answerer, Question
+from benchmarks.peers.queries import PeerQuery, Searcher
 
 
 @dataclass
@@ -26,8 +26,8 @@ class Timing:
         return float(np.percentile(self.milliseconds, 99))
 
 
-def in_turns(
-    entrants: Mapping[str, tuple[Answerer, Sequence[Question]]], random: Random, batch_size: int
+def time_interleaved(
+    entrants: Mapping[str, tuple[Searcher, Sequence[PeerQuery]]], random: Random, batch_size: int
 ) -> dict[str, Timing]:
     """Time each entrant on its queries. They alternate in shuffled order, `batch_size` queries at a time."""
     timings = {name: Timing() for name in entrants}
@@ -42,7 +42,7 @@ def in_turns(
     return timings
 
 
-def judged(ratio: float, is_met: bool) -> str:
+def format_ratio(ratio: float, is_met: bool) -> str:
     """Format a ratio, and mark it if its target was missed."""
     return f"{ratio:.2f}x" + ("" if is_met else " MISSED")
 

@@ -21,7 +21,7 @@ from urllib.parse import urlencode
 from benchmarks.peers import stock
 from benchmarks.peers.api import Api, serving
 from benchmarks.peers.client import Client
-from benchmarks.peers.questions import FIRST_NIGHT
+from benchmarks.peers.queries import FIRST_NIGHT
 from benchmarks.peers.timing import print_head, print_row
 
 ROUNDS = 5
@@ -112,12 +112,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", type=Path, help="the folder of the Inside Airbnb files named in stock.py")
     parser.add_argument("folder", type=Path, help="where databases are kept between runs")
-    parser.add_argument("--stock", choices=stock.STOCKS, default="1m")
+    parser.add_argument("--stock", choices=stock.DATASETS, default="1m")
     options = parser.parse_args()
     # A copy of its own, because the peers would not hear of the changes.
-    dataset, folder = stock.STOCKS[options.stock], options.folder.resolve() / "changing"
+    dataset, folder = stock.DATASETS[options.stock], options.folder.resolve() / "changing"
     stock.prepare(dataset, folder, options.files)
-    with stock.opened(dataset, folder) as desk, serving(desk, 1) as api, closing(api.client()) as client:
+    with (
+        stock.open_dataset(dataset, folder) as desk,
+        serving(desk, 1) as api,
+        closing(api.client()) as client,
+    ):
         print_head("Measure", "Figure", "Limit")
         report(f"Ready with {dataset.homes:,} homes", 1000 * api.seconds_to_start, "ms", 10_000)
         changes = Changes(client, f"City {Random().randrange(dataset.cities)}")

@@ -13,15 +13,15 @@ from sqlalchemy.orm import Session
 
 from models import KeyRow, SecretRow
 from rankdesk.core.actors import Actor, Right, Role
-from rankdesk.core.edits import change_since, conflict
+from rankdesk.core.edits import change_since, conflict_error
 from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.store.desk import Desk
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.index.text import fold, without_invisible
 
 PREFIX = "rd_"
 HINT_LENGTH = 8
-LONGEST_NAME = 80
+MAX_KEY_NAME_LENGTH = 80
 CURSOR_SECRET_PURPOSE = "cursors"
 
 
@@ -37,7 +37,7 @@ class Scope(StrEnum):
     METRICS = "metrics"
 
 
-WEBSITE = (Scope.SEARCH, Scope.EVENTS)
+WEBSITE_SCOPES = (Scope.SEARCH, Scope.EVENTS)
 
 
 @dataclass(frozen=True)
@@ -77,18 +77,20 @@ class Keyring:
         return self.keys.get(_digest(token))
 
 
-def create_key(desk: Desk, actor: Actor, name: str, scopes: Collection[Scope] = WEBSITE) -> str:
+def create_key(desk: Desk, actor: Actor, name: str, scopes: Collection[Scope] = WEBSITE_SCOPES) -> str:
     """Create a key and return its token. Only a hash is stored, so the token cannot be shown again."""
     name = without_invisible(name)
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise RankdeskError(f"A key's name has 1 to {LONGEST_NAME} characters; this one has {len(name):,}.")
+    if not 0 < len(name) <= MAX_KEY_NAME_LENGTH:
+        raise RankdeskError(
+            f"A key's name has 1 to {MAX_KEY_NAME_LENGTH} characters; this one has {len(name):,}."
+        )
     if not name.isprintable():
         raise RankdeskError("A key's name is one line of text.")
     scope_names = [scope.value for scope in Scope if scope in scopes]
     if not scope_names:
         raise RankdeskError(f"A key needs at least one scope: {', '.join(Scope)}.")
     token = PREFIX + secrets.token_hex(24)
-    with desk.write(actor, "key", f"Created the key {name}, for {listing(scope_names)}") as write:
+    with desk.write(actor, "key", f"Created the key {name}, for {join_with_and(scope_names)}") as write:
         session = write.session
         if existing := _active_row_named(session, name):
             raise ConflictError(f"There is already a key called “{existing.name}”. Choose another name.")
@@ -109,7 +111,7 @@ def revoke_key(desk: Desk, actor: Actor, name: str, *, seen: int | None = None) 
     with desk.write(actor, "key") as write:
         details = {"revoked": fold(name)}
         if earlier := change_since(write.session, seen, "key", details):
-            raise conflict(earlier)
+            raise conflict_error(earlier)
         write.change.details = details
         row = _active_row_named(write.session, name)
         if row is None:

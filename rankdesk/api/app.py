@@ -22,17 +22,17 @@ from starlette.types import Scope as AsgiScope
 
 from rankdesk.admin.keys import Key, Scope
 from rankdesk.api import routes, shapes, wire
-from rankdesk.api.description import INTRODUCTION, complete_description, described
+from rankdesk.api.description import INTRODUCTION, complete_description, route_description
 from rankdesk.api.metrics import CONTENT_TYPE, Metrics
 from rankdesk.api.parsing import parse_large_body
 from rankdesk.api.service import Service
 from rankdesk.inventory.places.rate_limit import RateLimitedError
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
-ROOT, VERSION = "/api", "/api/v1"
-SMALL_INPUT = 8_000  # bytes of a query or a body that are parsed on the event loop
+ROOT, V1_PREFIX = "/api", "/api/v1"
+MAX_INLINE_BYTES = 8_000  # bytes of a query or a body that are parsed on the event loop
 # NumPy releases the GIL dozens of times a search. Beside a busy thread, getting it back takes this long.
 SWITCH_SECONDS = 0.0001
 SLOW_SECONDS = 2
@@ -66,15 +66,15 @@ class Api:
             redirect_slashes=False,
             telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
             lifespan=self._standalone_lifespan,
-            exception_handlers=dict.fromkeys((*wire.REFUSED, Exception), _handle_error),
+            exception_handlers=dict.fromkeys((*wire.EXPECTED_ERRORS, Exception), _handle_error),
         )
         self.app.router.route_class = PlainRoute
         for route in routes.ROUTES:
             self.app.add_api_route(
-                f"{VERSION}/{route.handle.__name__}", self._endpoint(route), **described(route)
+                f"{V1_PREFIX}/{route.handle.__name__}", self._endpoint(route), **route_description(route)
             )
         self.app.add_api_route(
-            f"{VERSION}/health",
+            f"{V1_PREFIX}/health",
             self._health,
             operation_id="health",
             summary="Whether all is well",
@@ -82,7 +82,7 @@ class Api:
             responses={200: {"model": shapes.Health, "description": "Searches can be served."}},
             openapi_extra={"security": [{}, {"key": []}]},
         )
-        self.app.add_route(f"{VERSION}/metrics", self._metrics, include_in_schema=False)
+        self.app.add_route(f"{V1_PREFIX}/metrics", self._metrics, include_in_schema=False)
         for path in (ROOT, f"{ROOT}/"):
             self.app.add_route(path, lambda _: RedirectResponse(f"{ROOT}/docs"), include_in_schema=False)
         complete_description(self.app)
@@ -95,10 +95,10 @@ class Api:
         import_module("shapely")  # or the first polygon would wait for it
         sys.setswitchinterval(SWITCH_SECONDS)
         with Service.opened(desk) as self.service:
-            self.metrics, revision = Metrics(self.service), self.service.ready.snapshot.revision
-            log.info("Serving %s, as of change %d.", count(self.service.homes, "home"), revision)
+            self.metrics, revision = Metrics(self.service), self.service.warm.snapshot.revision
+            log.info("Serving %s, as of change %d.", count_noun(self.service.home_count, "home"), revision)
             gc.freeze()  # spares later collections the walk over every imported module
-            with self.metrics.watching():
+            with self.metrics.updating():
                 yield
 
     @asynccontextmanager
@@ -123,10 +123,12 @@ class Api:
             started, status = perf_counter(), 500
             try:
                 call = routes.Call(self.service, self._require_key(request, route.scope), started)
-                response = wire.answer(await route.handle(call, await self._parse_input(route, request)))
+                response = wire.json_response(
+                    await route.handle(call, await self._parse_input(route, request))
+                )
                 status = response.status_code
-            except wire.REFUSED as error:
-                response = wire.refusal_of(request, error)
+            except wire.EXPECTED_ERRORS as error:
+                response = wire.error_response(request, error)
                 status = response.status_code
                 if isinstance(error, RateLimitedError):
                     response.headers["Retry-After"] = str(error.retry_after)
@@ -142,22 +144,24 @@ class Api:
     async def _parse_input(self, route: routes.Route, request: Request) -> BaseModel:
         """Validate a request's query or body, in a thread if it is large."""
         if route.method == "GET":
-            if len(request.scope["query_string"]) <= SMALL_INPUT:
-                return wire.query_of(request, route.takes)
-            return await self.service.aside("bodies", partial(wire.query_of, request, route.takes))
-        if len(body := await wire.body_of(request)) <= SMALL_INPUT:
-            return route.takes.model_validate_json(body)
-        return await self.service.aside("bodies", partial(parse_large_body, route.takes, body))
+            if len(request.scope["query_string"]) <= MAX_INLINE_BYTES:
+                return wire.parse_query(request, route.request_model)
+            return await self.service.run_in_pool(
+                "bodies", partial(wire.parse_query, request, route.request_model)
+            )
+        if len(body := await wire.read_body(request)) <= MAX_INLINE_BYTES:
+            return route.request_model.model_validate_json(body)
+        return await self.service.run_in_pool("bodies", partial(parse_large_body, route.request_model, body))
 
     async def _description(self, _: Request) -> Response:
-        return wire.answer(await self.service.aside("description", self.app.openapi))
+        return wire.json_response(await self.service.run_in_pool("description", self.app.openapi))
 
     async def _health(self, request: Request) -> Response:
-        return wire.answer(routes.health(self.service, self._find_key(request)))
+        return wire.json_response(routes.health(self.service, self._find_key(request)))
 
     async def _metrics(self, request: Request) -> Response:
         self._require_key(request, Scope.METRICS)
-        return Response(await self.service.aside("metrics", self.metrics.text), media_type=CONTENT_TYPE)
+        return Response(await self.service.run_in_pool("metrics", self.metrics.text), media_type=CONTENT_TYPE)
 
     def _require_key(self, request: Request, scope: Scope) -> Key:
         """Return the request's key, or refuse with 401, or with 403 if the key lacks the scope."""
@@ -174,4 +178,4 @@ class Api:
 
 
 async def _handle_error(request: Request, error: Exception) -> Response:
-    return wire.refusal_of(request, error)
+    return wire.error_response(request, error)

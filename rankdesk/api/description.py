@@ -10,17 +10,17 @@ from pydantic.json_schema import models_json_schema
 
 from rankdesk.api import shapes
 from rankdesk.api.routes import ROUTES, Route
-from rankdesk.api.wire import LARGEST_BODY, LONGEST_QUERY
+from rankdesk.api.wire import MAX_BODY_BYTES, MAX_QUERY_BYTES
 
 INTRODUCTION = f"""
 Send `Authorization: Bearer KEY` with every request. An admin makes keys on the console's Access page,
 or with `rankdesk keys create NAME`.
 
-A body can have {LARGEST_BODY:,} bytes, a batch {shapes.LARGEST_BATCH:,} items
-and a query {LONGEST_QUERY:,} bytes.
+A body can have {MAX_BODY_BYTES:,} bytes, a batch {shapes.MAX_BATCH_SIZE:,} items
+and a query {MAX_QUERY_BYTES:,} bytes.
 """
 SCHEMAS = "#/components/schemas/{model}"
-REFUSALS = {
+ERROR_DESCRIPTIONS = {
     401: "The key is missing, unknown or revoked.",
     403: "The key lacks the scope.",
     409: "It clashes with what is stored. Nothing was saved.",
@@ -30,24 +30,24 @@ REFUSALS = {
     503: "The database or the geocoder is away. Send it again.",
 }
 # Parameters that are lists in the model and text in a URL, each with an example.
-AS_TEXT = {
+TEXT_EXAMPLES = {
     "box": "36.1,-86.9,36.2,-86.7",
     "polygon": "36.1,-86.9;36.2,-86.9;36.2,-86.7",
 }
 
 
-def described(route: Route) -> dict[str, Any]:
+def route_description(route: Route) -> dict[str, Any]:
     """Return a route's arguments for `add_api_route`, besides its path and endpoint."""
     extra: dict[str, Any] = {"security": [{"key": []}]}
     if route.method == "GET":
-        extra["parameters"] = _parameters(route.takes)
+        extra["parameters"] = _parameters(route.request_model)
     else:
-        schema = {"$ref": SCHEMAS.format(model=route.takes.__name__)}
+        schema = {"$ref": SCHEMAS.format(model=route.request_model.__name__)}
         extra["requestBody"] = {"required": True, "content": {"application/json": {"schema": schema}}}
     impossible = (409, 413) if route.method == "GET" else (414,)
     refusals = {
         status: {"model": shapes.Error, "description": text}
-        for status, text in REFUSALS.items()
+        for status, text in ERROR_DESCRIPTIONS.items()
         if status not in impossible
     }
     summary, _, details = cleandoc(route.handle.__doc__ or "").replace("\n\n", " ").partition(". ")
@@ -56,7 +56,7 @@ def described(route: Route) -> dict[str, Any]:
         "operation_id": route.handle.__name__,
         "summary": summary.rstrip("."),
         "description": f"{details} The key needs the scope `{route.scope}`.".strip(),
-        "responses": {200: {"model": route.gives, "description": "Done."}} | refusals,
+        "responses": {200: {"model": route.response_model, "description": "Done."}} | refusals,
         "openapi_extra": extra,
     }
 
@@ -72,8 +72,8 @@ def _parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
             if keyword not in ("title", "description", "default")
         }
         text = field["description"]
-        if name in AS_TEXT:
-            schema, text = {"type": "string"}, f"{text} Such as `{AS_TEXT[name]}`."
+        if name in TEXT_EXAMPLES:
+            schema, text = {"type": "string"}, f"{text} Such as `{TEXT_EXAMPLES[name]}`."
         parameters.append({"name": name, "in": "query", "description": text, "schema": schema})
     return parameters
 
@@ -84,7 +84,7 @@ def complete_description(app: FastAPI) -> None:
 
     def generate_whole() -> dict[str, Any]:
         description = generate()
-        bodies = [route.takes for route in ROUTES if route.method == "POST"]
+        bodies = [route.request_model for route in ROUTES if route.method == "POST"]
         _, schemas = models_json_schema([(model, "validation") for model in bodies], ref_template=SCHEMAS)
         description["components"]["schemas"] |= schemas["$defs"]
         description["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}

@@ -17,13 +17,13 @@ from models import MarketRow, TaskRunRow
 from rankdesk.api.service import Service
 from rankdesk.core.database.locks import count_waiting
 from rankdesk.core.errors import UnavailableError
-from rankdesk.core.logs import logging_failure
+from rankdesk.core.logs import log_and_suppress
 from rankdesk.store.tasks.lifecycle import SUCCEEDED
-from rankdesk.store.tasks.queued import label_of
+from rankdesk.store.tasks.queued import format_job_label
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
-EVERY_SECONDS = 1
+UPDATE_SECONDS = 1
 
 
 class Metrics:
@@ -57,13 +57,13 @@ class Metrics:
         return Gauge(f"rankdesk_{name}", meaning, registry=self._registry, multiprocess_mode=mode)
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
+    def updating(self) -> Iterator[None]:
         """Update this worker's gauges every second, so that they are current whichever worker is scraped."""
         stopping = threading.Event()
 
         def watch() -> None:
-            while not stopping.wait(EVERY_SECONDS):
-                with logging_failure("Noting the worker's metrics"):
+            while not stopping.wait(UPDATE_SECONDS):
+                with log_and_suppress("Noting the worker's metrics"):
                     self._update_gauges()
 
         self._update_gauges()
@@ -90,14 +90,14 @@ class Metrics:
 
     def _update_gauges(self) -> None:
         listener, snapshot, log = (
-            self._service.follower,
-            self._service.ready.snapshot,
+            self._service.change_listener,
+            self._service.warm.snapshot,
             self._service.log.state,
         )
         self._workers.set(1)
         self._memory.set(psutil.Process().memory_info().rss)
         self._database.set(not listener.problem)
-        self._homes.set(self._service.homes)
+        self._homes.set(self._service.home_count)
         self._behind.set(max((listener.revision or 0) - snapshot.revision, 0))
         self._waiting.set(log.waiting)
         for outcome, before in self._counted.items():
@@ -112,7 +112,7 @@ class DatabaseMetrics:
         self._service = service
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        if self._service.follower.problem:
+        if self._service.change_listener.problem:
             return
         successes = GaugeMetricFamily(
             "rankdesk_job_last_success_timestamp_seconds",
@@ -128,7 +128,7 @@ class DatabaseMetrics:
         )
         with suppress(UnavailableError), self._service.desk.read() as session:
             for job, argument, market, at in session.execute(latest):
-                successes.add_metric([label_of(job, argument), market], float(at))
+                successes.add_metric([format_job_label(job, argument), market], float(at))
             meaning = "Writes, of any process, that are waiting for another to finish."
             yield GaugeMetricFamily("rankdesk_writes_waiting", meaning, count_waiting(session))
         yield successes

@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from rankdesk.api.serving.requests import MOST_RERANKED
+from rankdesk.api.serving.requests import MAX_RERANKED
 from rankdesk.api.wire import Model
 from rankdesk.core.errors import FieldError
 
-MOST_FIELDS, MOST_ITEMS = 200, MOST_RERANKED
+MAX_FIELDS, MAX_ITEMS = 200, MAX_RERANKED
 
 
 def parse_large_body(model: type[Model], body: bytes) -> Model:
@@ -26,9 +26,9 @@ def parse_large_body(model: type[Model], body: bytes) -> Model:
 
 def _check_lengths(content: Any, path: tuple[str | int, ...]) -> None:
     if isinstance(content, dict):
-        members, limit, noun = iter(content.items()), MOST_FIELDS, "fields"
+        members, limit, noun = iter(content.items()), MAX_FIELDS, "fields"
     elif isinstance(content, list):
-        members, limit, noun = enumerate(content), MOST_ITEMS, "items"
+        members, limit, noun = enumerate(content), MAX_ITEMS, "items"
     else:
         return
     if len(content) > limit:

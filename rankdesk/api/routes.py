@@ -14,7 +14,7 @@ from rankdesk.admin.keys import Key, Scope
 from rankdesk.api import shapes
 from rankdesk.api.service import Service
 from rankdesk.api.serving.cursors import Cursor
-from rankdesk.api.serving.recommendations import recommended
+from rankdesk.api.serving.recommendations import recommend_homes
 from rankdesk.api.serving.requests import (
     GuestRequest,
     PageRequest,
@@ -22,10 +22,10 @@ from rankdesk.api.serving.requests import (
     RerankRequest,
     SuggestRequest,
 )
-from rankdesk.api.serving.reranking import reranked
+from rankdesk.api.serving.reranking import rerank_homes
 from rankdesk.api.serving.searches import Page, arm_names, guest_query
-from rankdesk.api.serving.suggestions import suggested
-from rankdesk.api.serving.warmup import Ready
+from rankdesk.api.serving.suggestions import autocomplete
+from rankdesk.api.serving.warmup import WarmSnapshot
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.updates.availability import update_availability
 from rankdesk.ingest.updates.batches import Updated
@@ -33,12 +33,12 @@ from rankdesk.ingest.updates.homes import HomesUpdated, update_homes
 from rankdesk.merchandising.priorities.batches import PrioritiesUpdated, update_priorities
 from rankdesk.search.searches import Query
 from rankdesk.tracking.events.recording import Receipt, record_events
-from rankdesk.tracking.members import Erased, erase_member, present_taste
+from rankdesk.tracking.members import Erased, current_taste, erase_member
 from strategies.base.taste import Taste
 
 T = TypeVar("T")
 
-QUICK_RERANK = 500
+MAX_INLINE_RERANK = 500
 TASTE_SECONDS = 0.5
 
 
@@ -48,7 +48,7 @@ class Call:
 
     service: Service
     key: Key
-    began: float
+    started: float
 
 
 async def search(call: Call, request: PageRequest) -> dict[str, Any]:
@@ -57,11 +57,11 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
     Say where with `lat` and `lon`, a `box`, a `polygon`, a `place` or a `market`.
     """
     service, secret = call.service, call.service.keyring.secret
-    if cursor := Cursor.of(request, secret):
-        await service.reach(cursor.revision)
-    warm = service.ready
+    if cursor := Cursor.decrypt(request, secret):
+        await service.wait_for_revision(cursor.revision)
+    warm = service.warm
     query = await _build_query(service, warm, request, cursor)
-    page = Page.asked(request, query, cursor)
+    page = Page.from_request(request, query, cursor)
     answer = await service.rank(query, partial(page.answer, secret), is_long=request.cluster_zoom is not None)
     _log_search(call, request, query, answer, first_position=page.start + 1)
     return answer
@@ -69,10 +69,10 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
 
 async def rerank(call: Call, request: RerankRequest) -> dict[str, Any]:
     """Order homes that the site has found itself. Those that fail a filter are left out."""
-    service, warm = call.service, call.service.ready
+    service, warm = call.service, call.service.warm
     query = await _build_query(service, warm, request)
-    is_long = len(request.home_ids) > QUICK_RERANK
-    answer = await service.rank(query, partial(reranked, request, query), is_long=is_long)
+    is_long = len(request.home_ids) > MAX_INLINE_RERANK
+    answer = await service.rank(query, partial(rerank_homes, request, query), is_long=is_long)
     _log_search(call, request, query, answer, source="rerank")
     return answer
 
@@ -82,7 +82,7 @@ async def suggest(call: Call, request: SuggestRequest) -> dict[str, Any]:
 
     It needs only `q`. A `market` confines it, and `lat` and `lon` put what is near first. It is not logged.
     """
-    return await _run_across_markets(call, request, suggested)
+    return await _run_across_markets(call, request, autocomplete)
 
 
 async def recommendations(call: Call, request: RecommendationRequest) -> dict[str, Any]:
@@ -90,7 +90,7 @@ async def recommendations(call: Call, request: RecommendationRequest) -> dict[st
 
     With nothing else it fills a front page. It can be for an `area`, for `tags`, or like one `home_id`.
     """
-    query, answer = await _run_across_markets(call, request, recommended)
+    query, answer = await _run_across_markets(call, request, recommend_homes)
     _log_search(call, request, query, answer, source="recommendation")
     return answer
 
@@ -99,16 +99,16 @@ async def _run_across_markets(call: Call, request: GuestRequest, work: Callable[
     """Run a suggestion or a recommendation in a thread, because it may go through many markets."""
     service, warm = call.service, await call.service.with_homes()
     arguments = request, warm.snapshot, service.desk.settings, await _read_taste(service, request)
-    return await service.with_place(work.__name__, partial(work, *arguments), request, inline=False)
+    return await service.run_with_geocoding(work.__name__, partial(work, *arguments), request, inline=False)
 
 
 async def _build_query(
-    service: Service, warm: Ready, request: GuestRequest, cursor: Cursor | None = None
+    service: Service, warm: WarmSnapshot, request: GuestRequest, cursor: Cursor | None = None
 ) -> Query:
     """Build a guest's query, with the member's taste if the strategy is personal."""
     build = partial(guest_query, request, warm.snapshot, service.desk.settings, cursor)
     lane = "places" if request.place else "shapes"
-    query = await service.with_place(lane, build, request, inline=not request.place)
+    query = await service.run_with_geocoding(lane, build, request, inline=not request.place)
     if request.member_id and query.version.strategy.is_personal:
         taste = cursor.taste if cursor else await _read_taste(service, request)
         return replace(query, search=replace(query.search, taste=taste))
@@ -117,10 +117,12 @@ async def _build_query(
 
 async def _read_taste(service: Service, request: GuestRequest) -> Taste | None:
     """Read a member's taste. It is None while the database is away or slow, which gives the common order."""
-    if request.member_id and not service.follower.problem:
+    if request.member_id and not service.change_listener.problem:
         with suppress(RankdeskError, TimeoutError):
             async with asyncio.timeout(TASTE_SECONDS):
-                return await service.aside("tastes", partial(present_taste, service.desk, request.member_id))
+                return await service.run_in_pool(
+                    "tastes", partial(current_taste, service.desk, request.member_id)
+                )
     return None
 
 
@@ -135,7 +137,7 @@ def _log_search(
         query,
         [result["home_id"] for result in answer["results"]],
         total=answer["total"],
-        latency_ms=1000 * (perf_counter() - call.began),
+        latency_ms=1000 * (perf_counter() - call.started),
         visitor_id=request.visitor_id,
         member_id=request.member_id,
         randomized=answer.pop("randomized", False),
@@ -178,26 +180,26 @@ async def _update(call: Call, lane: str, update: Callable[..., Updated], *argume
     """Run a batch of updates, then wait briefly until this process's searches reflect it."""
     service = call.service
     updated = await service.write(lane, partial(update, service.desk, call.key.actor, *arguments))
-    await service.reach(updated.change or 0)  # so that the caller's next search here sees it
+    await service.wait_for_revision(updated.change or 0)  # so that the caller's next search here sees it
     return updated
 
 
 def health(service: Service, key: Key | None) -> dict[str, Any]:
     """Report this process's health. Only a caller with a key gets the details."""
-    snapshot, log, is_away = service.ready.snapshot, service.log.state, service.follower.problem
-    is_degraded = is_away or log.problem or service.follower.is_failing or service.writes.is_stuck
+    snapshot, log, is_away = service.warm.snapshot, service.log.state, service.change_listener.problem
+    is_degraded = is_away or log.problem or service.change_listener.is_failing or service.writes.is_stuck
     answer: dict[str, Any] = {
         "status": "degraded" if is_degraded else "ok",
         "database": "away" if is_away else "ok",
     }
     if service.backend:
-        answer["opensearch"] = service.backend.standing.condition
+        answer["opensearch"] = service.backend.health.condition
         answer["status"] = answer["status"] if answer["opensearch"] == "ok" else "degraded"
     if key:
         answer |= {
-            "homes": service.homes,
+            "homes": service.home_count,
             "revision": snapshot.revision,
-            "database_revision": service.follower.revision,
+            "database_revision": service.change_listener.revision,
             "search_log": asdict(log) | {"problem": log.problem and log.problem.partition(":")[0]},
         }
     return answer
@@ -210,8 +212,8 @@ class Route:
     method: str
     handle: Callable[[Call, Any], Awaitable[Any]]
     scope: Scope
-    takes: type[BaseModel]
-    gives: type
+    request_model: type[BaseModel]
+    response_model: type
 
 
 ROUTES = (

@@ -9,13 +9,13 @@ from functools import partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from rankdesk.search.opensearch.cluster import CONNECTIONS
+from rankdesk.search.opensearch.cluster import MAX_CONNECTIONS
 from strategies.base.budget import Budget, CacheMiss, OverBudget
 
 T = TypeVar("T")
 
-THREADS_A_LANE = 4
-BUILDS_AT_ONCE = 16  # so that one block's index does not queue behind those of a few whole cities
+THREADS_PER_LANE = 4
+MAX_CONCURRENT_BUILDS = 16  # so that one block's index does not queue behind those of a few whole cities
 INLINE_ROWS = 1_000_000  # about 3 ms
 
 
@@ -23,9 +23,9 @@ class Scheduler:
     """Runs work on the event loop or in a lane: a thread pool for one kind of work, as a bulkhead."""
 
     def __init__(self) -> None:
-        self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
-        self._pools["opensearch"] = ThreadPoolExecutor(CONNECTIONS)
-        self._pools["indexes"] = ThreadPoolExecutor(BUILDS_AT_ONCE)
+        self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_PER_LANE))
+        self._pools["opensearch"] = ThreadPoolExecutor(MAX_CONNECTIONS)
+        self._pools["indexes"] = ThreadPoolExecutor(MAX_CONCURRENT_BUILDS)
         self._building: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def run_in_pool(self, lane: str, work: Callable[[], T]) -> T:

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 
 from rankdesk.core.errors import UnavailableError
 from rankdesk.core.logs import start_logging
-from rankdesk.core.ports import address_of, free_port
+from rankdesk.core.ports import free_port, server_url
 from rankdesk.store.startup import open_desk
 
 IDLE_SECONDS = 75  # longer than a load balancer keeps a connection, or it would send on one that is closing
@@ -28,7 +28,7 @@ def run_api(host: str, port: int, workers: int) -> None:
     """Serve the API with so many worker processes, until it is stopped."""
     # Opened here first, so that a database that is away is reported in one line, and is migrated once.
     with open_desk(), _shared_metrics():
-        address = address_of(host, free_port(host, [port]))
+        address = server_url(host, free_port(host, [port]))
         start_logging()
         print(
             f"The API is at {address}/api/v1, described at {address}/api/docs (Ctrl-C stops it)",

@@ -16,7 +16,7 @@ from rankdesk.search.opensearch.backend import Condition
 from rankdesk.tracking.events.event import Event, Identifier
 from strategies.base.fields import PUBLIC_HOME_FIELDS
 
-LARGEST_BATCH = 1_000
+MAX_BATCH_SIZE = 1_000
 
 
 class Shape(BaseModel):
@@ -25,7 +25,7 @@ class Shape(BaseModel):
 
 def _batch(example: dict[str, Any]) -> Any:
     """Declare the list field of a batch, with an example item."""
-    return Field(max_length=LARGEST_BATCH, fail_fast=True, examples=[[example]])
+    return Field(max_length=MAX_BATCH_SIZE, fail_fast=True, examples=[[example]])
 
 
 class EventBatch(Shape):

@@ -11,21 +11,21 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from rankdesk.core.errors import ConflictError, FieldError, RankdeskError, UnavailableError, problems
-from rankdesk.search.searches import REPEATED
+from rankdesk.core.errors import ConflictError, FieldError, RankdeskError, UnavailableError, validation_faults
+from rankdesk.search.searches import LIST_OPTIONS
 from strategies.filters import OPTIONS
 
 Model = TypeVar("Model", bound=BaseModel)
 
-LARGEST_BODY = 2_000_000
-LONGEST_QUERY = 32_000
-MOST_PARAMETERS = 200
-MOST_PROBLEMS = 20
-LONGEST_ECHO = 200
+MAX_BODY_BYTES = 2_000_000
+MAX_QUERY_BYTES = 32_000
+MAX_PARAMETERS = 200
+MAX_PROBLEMS = 20
+MAX_ECHO_LENGTH = 200
 # The field of each parameter that may be repeated, under every spelling that commands accept too.
-LISTS = {"fields": "fields"} | {
+LIST_PARAMETERS = {"fields": "fields"} | {
     spelling.removeprefix("--").replace("-", "_"): name
-    for name in REPEATED
+    for name in LIST_OPTIONS
     for spelling in (name, *OPTIONS[name].flags)
 }
 
@@ -40,20 +40,20 @@ class Refusal(Exception):
         self.status, self.field = status, field
 
 
-def answer(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+def json_response(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(orjson.dumps(content), status, headers, "application/json")
 
 
-def query_of(request: Request, model: type[Model]) -> Model:
+def parse_query(request: Request, model: type[Model]) -> Model:
     """Validate a request's query string. A parameter with no value counts as not given."""
     text = request.scope["query_string"]
-    if len(text) > LONGEST_QUERY or text.count(b"&") >= MOST_PARAMETERS:
-        limits = f"{LONGEST_QUERY:,} bytes and {MOST_PARAMETERS} parameters"
+    if len(text) > MAX_QUERY_BYTES or text.count(b"&") >= MAX_PARAMETERS:
+        limits = f"{MAX_QUERY_BYTES:,} bytes and {MAX_PARAMETERS} parameters"
         raise Refusal(414, "query", f"A query can have {limits}.")
     values: dict[str, Any] = {}
     for name, value in parse_qsl(text.decode(errors="replace")):
-        if name in LISTS:
-            values.setdefault(LISTS[name], []).append(value)
+        if name in LIST_PARAMETERS:
+            values.setdefault(LIST_PARAMETERS[name], []).append(value)
         elif name in values:
             raise FieldError(name, "It is given twice.")
         else:
@@ -61,20 +61,20 @@ def query_of(request: Request, model: type[Model]) -> Model:
     return model.model_validate(values)
 
 
-async def body_of(request: Request) -> bytes:
+async def read_body(request: Request) -> bytes:
     """Read a request's body, refusing one that is too large as soon as its header or length shows it."""
     body, size = bytearray(), int(request.headers.get("content-length", 0))
-    if size <= LARGEST_BODY:
+    if size <= MAX_BODY_BYTES:
         async for part in request.stream():
             body += part
-            if (size := len(body)) > LARGEST_BODY:
+            if (size := len(body)) > MAX_BODY_BYTES:
                 break
-    if size > LARGEST_BODY:
-        raise Refusal(413, "body", f"A body can have {LARGEST_BODY:,} bytes. Send smaller batches.")
+    if size > MAX_BODY_BYTES:
+        raise Refusal(413, "body", f"A body can have {MAX_BODY_BYTES:,} bytes. Send smaller batches.")
     return bytes(body)
 
 
-def refusal_of(request: Request, error: Exception) -> Response:
+def error_response(request: Request, error: Exception) -> Response:
     """Turn an exception into its JSON error response. An unexpected one is a 500 with no details."""
     match error:
         case ValidationError():
@@ -88,28 +88,30 @@ def refusal_of(request: Request, error: Exception) -> Response:
             cause, _, detail = str(error).rstrip(".").partition(":")
             if detail:  # it names hosts and folders, which are for the operator
                 log.warning("%s %s was refused. %s", request.method, request.scope["path"], error)
-            return answer(
+            return json_response(
                 {"error": f"{cause}. Send it again shortly.", "problems": []}, 503, {"Retry-After": "1"}
             )
         case HTTPException():
             cause = f"{error.detail}. The API is described at /api/docs."
-            return answer({"error": cause, "problems": []}, error.status_code, error.headers)
+            return json_response({"error": cause, "problems": []}, error.status_code, error.headers)
         case ClientDisconnect():
             return _field_error_response(400, [("body", "It was cut short.")])
         case RankdeskError():
-            return answer(
+            return json_response(
                 {"error": str(error), "problems": []}, 409 if isinstance(error, ConflictError) else 422
             )
-    return answer({"error": "Something went wrong. The server's log has the details.", "problems": []}, 500)
+    return json_response(
+        {"error": "Something went wrong. The server's log has the details.", "problems": []}, 500
+    )
 
 
-REFUSED = (ValidationError, Refusal, RankdeskError, HTTPException, ClientDisconnect)
+EXPECTED_ERRORS = (ValidationError, Refusal, RankdeskError, HTTPException, ClientDisconnect)
 
 
 def _field_errors(error: ValidationError) -> list[tuple[str, str]]:
     """List the first validation errors, each as its field's dotted path and a message."""
     errors = []
-    for (path, rule), problem in zip(problems(error)[:MOST_PROBLEMS], error.errors(), strict=False):
+    for (path, rule), problem in zip(validation_faults(error)[:MAX_PROBLEMS], error.errors(), strict=False):
         cause = problem.get("ctx", {}).get("error")
         within = [cause.field] if isinstance(cause, FieldError) else []
         rule = "is not a known field" if problem["type"] == "extra_forbidden" else rule
@@ -120,6 +122,6 @@ def _field_errors(error: ValidationError) -> list[tuple[str, str]]:
 def _field_error_response(
     status: int, errors: Sequence[tuple[str, str]], headers: Mapping[str, str] | None = None
 ) -> Response:
-    listed = [{"field": field[:LONGEST_ECHO], "message": message} for field, message in errors]
+    listed = [{"field": field[:MAX_ECHO_LENGTH], "message": message} for field, message in errors]
     error = "; ".join(f"{problem['field']}: {problem['message']}" for problem in listed)
-    return answer({"error": error, "problems": listed}, status, headers)
+    return json_response({"error": error, "problems": listed}, status, headers)

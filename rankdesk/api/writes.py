@@ -7,25 +7,25 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from rankdesk.core.database.locks import waiting_until
+from rankdesk.core.database.locks import lock_deadline
 from rankdesk.core.errors import BusyError, UnavailableError
-from rankdesk.store.change_listener import Follower
+from rankdesk.store.change_listener import ChangeListener
 
 T = TypeVar("T")
 
-THREADS_A_LANE = 4
+THREADS_PER_LANE = 4
 WAIT_SECONDS = 1.8  # so that a write is stored or refused within 2 s
-LOOK_EVERY_SECONDS = 0.25
+POLL_SECONDS = 0.25
 STUCK_SECONDS = 60
-BOOKINGS = "availability"  # the lane in which bookings block nights
+BOOKINGS_LANE = "availability"  # the lane in which bookings block nights
 
 
 class WriteLanes:
     """A thread pool for each kind of write, so that those queued behind an import hold up no other kind."""
 
-    def __init__(self, listener: Follower) -> None:
+    def __init__(self, listener: ChangeListener) -> None:
         self._listener = listener
-        self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_A_LANE))
+        self._pools: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(THREADS_PER_LANE))
         self._stuck_until = 0.0
 
     @property
@@ -38,16 +38,16 @@ class WriteLanes:
         deadline = time.monotonic() + WAIT_SECONDS
 
         def work_in_time() -> T:
-            with waiting_until(deadline):
+            with lock_deadline(deadline):
                 return work()
 
         try:
             result = await self._unless_database_is_away(lane, work_in_time)
         except BusyError:
-            if lane == BOOKINGS:
+            if lane == BOOKINGS_LANE:
                 self._stuck_until = time.monotonic() + STUCK_SECONDS
             raise
-        if lane == BOOKINGS:
+        if lane == BOOKINGS_LANE:
             self._stuck_until = 0
         return result
 
@@ -60,7 +60,7 @@ class WriteLanes:
             running = asyncio.get_running_loop().run_in_executor(self._pools[lane], work)
             try:
                 while not self._listener.problem:
-                    await asyncio.wait([running], timeout=LOOK_EVERY_SECONDS)
+                    await asyncio.wait([running], timeout=POLL_SECONDS)
                     if running.done():
                         return running.result()
             finally:

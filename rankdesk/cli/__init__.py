@@ -9,7 +9,7 @@ from rankdesk.cli.app import app, with_default_command
 from rankdesk.cli.shared import say
 from rankdesk.core.errors import RankdeskError
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def run(arguments: list[str]) -> None:
@@ -33,9 +33,9 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except OSError as error:
-        if error.errno not in (errno.EPIPE, *NO_ROOM):
+        if error.errno not in (errno.EPIPE, *DISK_FULL_ERRORS):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would try to flush again
-        if error.errno in NO_ROOM:
+        if error.errno in DISK_FULL_ERRORS:
             say(f"Error: Cannot write {error.filename or 'the output'}: {error.strerror}.")
             sys.exit(1)

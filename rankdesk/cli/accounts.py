@@ -150,13 +150,13 @@ def _set_disabled(login: str, disabled: bool) -> None:
 
 def _new_password(temporary: bool) -> str:
     """Make up a temporary password, or else prompt for one or read it from standard input."""
-    from rankdesk.admin.accounts.passwords import SHORTEST, temporary_password
+    from rankdesk.admin.accounts.passwords import MIN_PASSWORD_LENGTH, temporary_password
 
     if temporary:
         return temporary_password()
     if sys.stdin.isatty():
         stop_spinner()
-        prompt = f"Password ({SHORTEST} characters or more)"
+        prompt = f"Password ({MIN_PASSWORD_LENGTH} characters or more)"
         return typer.prompt(prompt, hide_input=True, confirmation_prompt="Again", err=True)
     if password := sys.stdin.readline().rstrip("\r\n"):
         return password

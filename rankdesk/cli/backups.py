@@ -9,7 +9,7 @@ from rankdesk.cli.progress import progress_bar
 from rankdesk.cli.shared import say
 from rankdesk.core.actors import local_actor
 from rankdesk.store.startup import open_desk
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 if TYPE_CHECKING:
     from rankdesk.admin.backups.archive import Manifest
@@ -46,4 +46,7 @@ def restore(
 
 
 def _contents(manifest: "Manifest") -> str:
-    return f"{count(manifest.tables['homes'].rows, 'home')} and all else ({count(manifest.rows, 'row')})"
+    return (
+        f"{count_noun(manifest.tables['homes'].rows, 'home')} and all else "
+        f"({count_noun(manifest.rows, 'row')})"
+    )

@@ -40,43 +40,43 @@ def compare(
         comparison = comparing.compare(desk, local_actor(), market, names, as_of=day, searches=searches)
         actuals = actuals_of(desk, local_actor(), comparison) if report or output is Format.json else None
     if report:
-        from rankdesk.console.comparison.report import report_of
+        from rankdesk.console.comparison.report import render_report
 
         try:
-            report.write_text(report_of(comparison, actuals), "utf-8")
+            report.write_text(render_report(comparison, actuals), "utf-8")
         except OSError as error:
             raise RankdeskError(f"The report could not be written to {report}: {error.strerror}.") from None
         say(f"Wrote the report to {report}.")
     if output is Format.json:
         print_json(comparison_data(comparison, actuals))
     else:
-        _print(comparison)
+        print_comparison(comparison)
 
 
-def _print(comparison: "Comparison") -> None:
+def print_comparison(comparison: "Comparison") -> None:
     import shlex
 
     from rankdesk.analysis.comparison.answers import NO_FORECAST, answers_of
-    from rankdesk.analysis.comparison.summary import notes_on, scope, summary_of
-    from rankdesk.analysis.comparison.tables import YARDSTICK, figure_lines
-    from rankdesk.analysis.forecast.verdicts import percent
+    from rankdesk.analysis.comparison.summary import comparison_notes, describe_scope, summary_of
+    from rankdesk.analysis.comparison.tables import BASELINE_TITLE, figure_rows
+    from rankdesk.analysis.forecast.verdicts import format_percent
 
     answers, labels = answers_of(comparison), comparison.labels
     summary = summary_of(comparison, answers)
-    print_line(f"{comparison.market.name}: {scope(comparison)}.\n")
+    print_line(f"{comparison.market.name}: {describe_scope(comparison)}.\n")
     print_line("\n".join([summary.headline, *summary.sentences, ""]))
     for answer in answers:
         question = f"{answer.question} (Simulated.)" if answer.is_simulated else answer.question
         parts = [question, f"{answer.headline}.", answer.detail, answer.sureness, answer.doubt]
         print_line(" ".join(filter(None, parts)))
-    rows = [[line.measure.title, *line.cells, line.even] for line in figure_lines(comparison)]
+    rows = [[line.measure.title, *line.cells, line.even] for line in figure_rows(comparison)]
     rows += [
-        [f"In common with {label}", *map(percent, overlaps), ""]
+        [f"In common with {label}", *map(format_percent, overlaps), ""]
         for label, overlaps in zip(labels, comparison.overlaps, strict=True)
     ]
     print_line("")
-    print_table(["", *(f">{label}" for label in (*labels, YARDSTICK))], rows)
-    print_line("\n".join(["", *notes_on(comparison)]))
+    print_table(["", *(f">{label}" for label in (*labels, BASELINE_TITLE))], rows)
+    print_line("\n".join(["", *comparison_notes(comparison)]))
     if answers.earning.headline == NO_FORECAST:
         arguments = [
             *(version.reference for version in comparison.versions),

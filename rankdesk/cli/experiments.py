@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rankdesk.analysis.experiments.measures import MEASURES, USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE
+from rankdesk.analysis.experiments.measures import (
+    DEFAULT_CHANGE,
+    DEFAULT_ENROLMENT,
+    DEFAULT_MEASURE,
+    MEASURES,
+)
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.core.actors import local_actor
 from rankdesk.core.errors import RankdeskError
@@ -36,10 +41,13 @@ Reason = Annotated[str | None, typer.Option(help="Shown in the history.")]
 def list_all(output: FormatOption = Format.table) -> None:
     """Every experiment, imported ones included."""
     from rankdesk.analysis.experiments.lookup import list_experiments
-    from rankdesk.merchandising.publishing.reading import without_homes
+    from rankdesk.merchandising.publishing.reading import snapshot_without_homes
 
     with open_desk() as desk, desk.read() as session:
-        experiments, markets = list_experiments(desk, local_actor()), without_homes(session).catalog.markets
+        experiments, markets = (
+            list_experiments(desk, local_actor()),
+            snapshot_without_homes(session).catalog.markets,
+        )
     rows = [
         (
             experiment.name,
@@ -60,29 +68,37 @@ def duration(
     strategies: Strategies,
     market: Market,
     split: Split = None,
-    enrol: Enrol = USUAL_ENROLMENT,
-    measure: MeasureOption = USUAL_MEASURE,
-    change: Change = USUAL_CHANGE,
+    enrol: Enrol = DEFAULT_ENROLMENT,
+    measure: MeasureOption = DEFAULT_MEASURE,
+    change: Change = DEFAULT_CHANGE,
     visitors_a_day: Annotated[float | None, typer.Option(help="In place of the logged traffic.")] = None,
     conversion: Annotated[float | None, typer.Option(metavar="PERCENT", help="Goes with that.")] = None,
     output: FormatOption = Format.table,
 ) -> None:
     """How long an experiment would take at present traffic."""
-    from rankdesk.analysis.experiments.durations import assumed_traffic, plan_words, planned_wait, traffic_of
-    from rankdesk.merchandising.publishing.reading import without_homes
+    from rankdesk.analysis.experiments.durations import (
+        assumed_traffic,
+        describe_duration,
+        planned_duration,
+        traffic_of,
+    )
+    from rankdesk.merchandising.publishing.reading import snapshot_without_homes
 
     plan = _parse_plan("Planned", strategies, market, split, None, enrol, measure, change)
     is_stated = visitors_a_day is not None or conversion is not None
     if is_stated and measure != "conversion":
         raise RankdeskError("Stated traffic can plan for conversion alone.")
     with open_desk() as desk, desk.read() as session:
-        draft = plan.draft(without_homes(session))
+        draft = plan.draft(snapshot_without_homes(session))
         traffic = (
             assumed_traffic(visitors_a_day or 0, conversion or 0)
             if is_stated
             else traffic_of(desk, local_actor(), draft.market_id or 0)
         )
-    wait, description = traffic and planned_wait(draft, traffic), ". ".join(plan_words(draft, traffic))
+    wait, description = (
+        traffic and planned_duration(draft, traffic),
+        ". ".join(describe_duration(draft, traffic)),
+    )
     if not wait:
         raise RankdeskError(f"{description} Give --visitors-a-day and --conversion.")
     if output is Format.json:
@@ -100,13 +116,13 @@ def create(
     page_sizes: Annotated[
         str | None, typer.Option(metavar="50,20", help="The arms' page sizes, in order.")
     ] = None,
-    enrol: Enrol = USUAL_ENROLMENT,
-    measure: MeasureOption = USUAL_MEASURE,
-    change: Change = USUAL_CHANGE,
+    enrol: Enrol = DEFAULT_ENROLMENT,
+    measure: MeasureOption = DEFAULT_MEASURE,
+    change: Change = DEFAULT_CHANGE,
     start: Annotated[bool, typer.Option("--start", help="Start it as well.")] = False,
 ) -> None:
     """Set up an experiment as a draft, and say how long it will take."""
-    from rankdesk.analysis.experiments.durations import plan_words, traffic_of
+    from rankdesk.analysis.experiments.durations import describe_duration, traffic_of
     from rankdesk.analysis.experiments.lookup import find_experiment
     from rankdesk.analysis.experiments.managing import create_experiment
 
@@ -115,7 +131,7 @@ def create(
         say(create_experiment(desk, local_actor(), plan, start=start))
         with desk.read() as session:
             draft = find_experiment(session, plan.name)
-        say(". ".join(plan_words(draft, traffic_of(desk, local_actor(), draft.market_id or 0))))
+        say(". ".join(describe_duration(draft, traffic_of(desk, local_actor(), draft.market_id or 0))))
 
 
 @commands.command()
@@ -180,17 +196,17 @@ def delete(name: Name) -> None:
 def describe(
     name: Name,
     arms: Annotated[list[str], typer.Argument(metavar="ARM=WEIGHT...", help="Every arm, the control first.")],
-    measure: MeasureOption = USUAL_MEASURE,
-    change: Change = USUAL_CHANGE,
+    measure: MeasureOption = DEFAULT_MEASURE,
+    change: Change = DEFAULT_CHANGE,
 ) -> None:
     """Give the plan of an imported experiment."""
     from rankdesk.analysis.experiments.managing import describe_experiment
-    from rankdesk.analysis.experiments.plans import imported_plan_of
+    from rankdesk.analysis.experiments.plans import build_imported_plan
 
     split = {arm: weight for arm, _, weight in (pair.rpartition("=") for pair in arms)}
     if "" in split or len(split) < len(arms):
         raise RankdeskError("Write each arm once, as ARM=WEIGHT.")
-    plan = imported_plan_of(split=split, measure=measure, change=change)
+    plan = build_imported_plan(split=split, measure=measure, change=change)
     with open_desk() as desk:
         say(describe_experiment(desk, local_actor(), name, plan))
 
@@ -207,7 +223,7 @@ def report(name: Name, output: FormatOption = Format.table) -> None:
         print_json(readout_data(readout))
     else:
         _print_readout(readout)
-    if readout.is_assumed:
+    if readout.is_plan_assumed:
         say("To give the plan: rankdesk experiment describe NAME ARM=WEIGHT...")
 
 
@@ -222,7 +238,7 @@ def _parse_plan(
     change: float,
 ) -> "Plan":
     """Build an experiment's plan from the command's options."""
-    from rankdesk.analysis.experiments.plans import plan_of
+    from rankdesk.analysis.experiments.plans import build_plan
 
     weights, sizes = (text.split(",") if text else [] for text in (split, page_sizes))
     if {len(weights), len(sizes)} - {0, len(strategies)}:
@@ -231,7 +247,7 @@ def _parse_plan(
         {"strategy": strategy, "weight": 1 if weight is None else weight, "page_size": size or None}
         for strategy, weight, size in zip_longest(strategies, weights, sizes)
     ]
-    return plan_of(name=name, market=market, arms=arms, enrolment=enrol, measure=measure, change=change)
+    return build_plan(name=name, market=market, arms=arms, enrolment=enrol, measure=measure, change=change)
 
 
 def _print_readout(readout: "Readout") -> None:
@@ -239,7 +255,9 @@ def _print_readout(readout: "Readout") -> None:
 
     def cell_text(cell: tables.Cell) -> str:
         contrast = cell.contrast
-        change = f", {text.signed(contrast.change)} ({text.interval(contrast)})" if contrast else ""
+        change = (
+            f", {text.format_change(contrast.change)} ({text.format_interval(contrast)})" if contrast else ""
+        )
         return cell.text + change + (" (warning)" if cell.is_breached else "")
 
     experiment, simulated = readout.experiment, ", simulated" if readout.market.is_demo else ""

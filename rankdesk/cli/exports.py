@@ -13,7 +13,7 @@ from rankdesk.cli.progress import stop_spinner
 from rankdesk.core.actors import local_actor
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.exports import export_homes, homes_workbook
-from rankdesk.search.searches import parse_search, prepare
+from rankdesk.search.searches import parse_search, prepare_query
 from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="Write stored data out.", no_args_is_help=True)
@@ -53,7 +53,7 @@ def priorities(
         raise RankdeskError("Name a file that ends in .xlsx: Excel damages long ids in any other kind.")
     with open_desk() as desk:
         content = export_priorities(
-            desk, local_actor(), prepare(desk, parse_search(market=market, as_of=as_of))
+            desk, local_actor(), prepare_query(desk, parse_search(market=market, as_of=as_of))
         )
     try:
         with file.open("xb") as output:

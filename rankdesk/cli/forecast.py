@@ -50,16 +50,16 @@ def run(
     output: FormatOption = Format.table,
 ) -> None:
     """Give each strategy the same simulated guests, and keep the result."""
-    from rankdesk.analysis.forecast.plans import plan_of
+    from rankdesk.analysis.forecast.plans import build_plan
 
     sizes = {"months": months, "searches": searches, "runs": runs, "seed": seed, "as_of": as_of}
     with open_desk() as desk:
         snapshot = desk.snapshot()
         versions, suggested_versions = (
-            [snapshot.library.find(name) for name in references or ()]
+            [snapshot.registry.find(name) for name in references or ()]
             for references in (names, with_suggestions)
         )
-        plan = plan_of(versions, suggested_versions, assumed=_parse_assumptions(assume), **sizes)
+        plan = build_plan(versions, suggested_versions, assumed=_parse_assumptions(assume), **sizes)
         _run(desk, snapshot.market(market), plan, output)
 
 
@@ -76,18 +76,20 @@ def find(
     output: FormatOption = Format.table,
 ) -> None:
     """Search weights and rings for a better strategy, and confirm the best on other guests."""
-    from rankdesk.analysis.forecast.frontier import yardsticks
-    from rankdesk.analysis.forecast.plans import plan_of
+    from rankdesk.analysis.forecast.frontier import baseline_versions
+    from rankdesk.analysis.forecast.plans import build_plan
 
     sizes = {"months": months, "searches": searches, "runs": runs, "seed": seed, "as_of": as_of}
     with open_desk() as desk:
         snapshot = desk.snapshot()
         chosen_market = snapshot.market(market)
-        baselines = yardsticks(snapshot.library, chosen_market, datetime.now(UTC))
+        baselines = baseline_versions(snapshot.registry, chosen_market, datetime.now(UTC))
         _run(
             desk,
             chosen_market,
-            plan_of(baselines, (), kind="frontier", tries=tries, assumed=_parse_assumptions(assume), **sizes),
+            build_plan(
+                baselines, (), kind="frontier", tries=tries, assumed=_parse_assumptions(assume), **sizes
+            ),
             output,
         )
 
@@ -186,11 +188,13 @@ def _parse_assumptions(pairs: list[str] | None) -> dict[str, str]:
 
 def _run(desk: Desk, market: Market, plan: "Plan", output: Format) -> None:
     """Run a forecast in this process with a progress bar, and print it."""
-    from rankdesk.analysis.forecast.runs import forecast_here
+    from rankdesk.analysis.forecast.runs import run_forecast_in_process
 
     with progress_bar() as progress:
-        activity = f"Simulating {plan.all_searches:,} searches"
-        forecast = forecast_here(desk, local_actor(), market, plan, lambda share: progress(activity, share))
+        activity = f"Simulating {plan.total_searches:,} searches"
+        forecast = run_forecast_in_process(
+            desk, local_actor(), market, plan, lambda share: progress(activity, share)
+        )
     say(f"Kept as forecast {forecast.id}, after {forecast.seconds:.0f} s.")
     _show(desk, forecast, output)
 
@@ -208,22 +212,22 @@ def _summary_data(forecast: "Forecast", market: Market) -> dict[str, Any]:
 
 def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
     """Print a forecast's verdict and figures, or else its failure or progress."""
-    from rankdesk.analysis.forecast.frontier import aim_of
-    from rankdesk.analysis.forecast.runs import changed_since
-    from rankdesk.analysis.forecast.tables import figures_table, scope, what_if_warning
-    from rankdesk.analysis.forecast.verdicts import CAVEAT, verdict
+    from rankdesk.analysis.forecast.frontier import judge_aim
+    from rankdesk.analysis.forecast.runs import changes_since_forecast
+    from rankdesk.analysis.forecast.tables import describe_scope, figures_table, what_if_warning
+    from rankdesk.analysis.forecast.verdicts import CAVEAT, judge_outcomes
 
     market, result = desk.snapshot().catalog.markets[forecast.market_id], forecast.result
     answers: list[dict[str, Any]] = []
     if result and result.tried:
-        aim = aim_of(result)
+        aim = judge_aim(result)
         answers = [asdict(aim) | {"pick": aim.pick.label}]
     elif result and len(result.outcomes) > 1:
         answers = [
             asdict(finding) | {"leaders": [leader.label for leader in finding.leaders]}
-            for finding in verdict(result.outcomes, is_what_if=forecast.plan.is_what_if).findings
+            for finding in judge_outcomes(result.outcomes, is_what_if=forecast.plan.is_what_if).findings
         ]
-    changes = changed_since(desk, forecast)
+    changes = changes_since_forecast(desk, forecast)
     if output is Format.json:
         result_data = result.model_dump(mode="json") if result else {}
         extra = {"simulated": True, "currency": market.currency, "verdict": answers, "changed_since": changes}
@@ -231,7 +235,7 @@ def _show(desk: Desk, forecast: "Forecast", output: Format) -> None:
     elif result is None:
         print_line(forecast.failure or f"It is {forecast.progress:.0%} done.")
     else:
-        print_line(f"{market.name}: {scope(forecast.plan, result)}\n")
+        print_line(f"{market.name}: {describe_scope(forecast.plan, result)}\n")
         if warning := what_if_warning(forecast.plan, forecast.asked_by):
             print_line(f"{warning}\n")
         for answer in answers:

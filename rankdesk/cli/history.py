@@ -15,10 +15,10 @@ def history(
     output: FormatOption = Format.table,
 ) -> None:
     """Show who changed what, when and why."""
-    from rankdesk.merchandising.history import changes
+    from rankdesk.merchandising.history import list_changes
 
     with open_desk() as desk:
-        entries = changes(desk, local_actor(), text=find, limit=limit)
+        entries = list_changes(desk, local_actor(), text=find, limit=limit)
     if output is Format.json:
         print_json([vars(change) | {"at": change.at.isoformat()} for change in entries])
     else:

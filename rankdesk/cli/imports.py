@@ -14,12 +14,12 @@ from rankdesk.core.actors import local_actor
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.options import DateOrder, DecimalMark, Options, RatingScale
 from rankdesk.ingest.registry import IMPORT_KINDS, Argument, ImportKind
-from rankdesk.ingest.report import Report, describe
+from rankdesk.ingest.report import Report, describe_problems
 from rankdesk.store.startup import open_desk
 
 commands = typer.Typer(help="Import a file. All of it is stored, or none.", no_args_is_help=True)
 
-LISTED = 10  # the most columns, or rows of a listing, that a report prints
+MAX_LISTED = 10  # the most columns, or rows of a listing, that a report prints
 # Help lists these first. Any other kind follows them, in the registry's order.
 FIRST_IN_HELP = ("homes", "calendar", "areas", "events", "traffic")
 # The options of `_run` that a kind has only if its `extra_options` name them.
@@ -146,8 +146,8 @@ def _print_report(report: Report) -> None:
     print_line(f"{report.summary}.")
     if not report.dry_run:
         if unused := report.unused_columns:
-            more = f" and {len(unused) - LISTED} more" if len(unused) > LISTED else ""
-            say(f"Columns not read: {', '.join(unused[:LISTED])}{more}.")
+            more = f" and {len(unused) - MAX_LISTED} more" if len(unused) > MAX_LISTED else ""
+            say(f"Columns not read: {', '.join(unused[:MAX_LISTED])}{more}.")
         return
     print_line(f"\nRead as {report.read_as}.")
     if report.columns:
@@ -168,8 +168,8 @@ def _print_report(report: Report) -> None:
     if report.unused_columns:
         print_line(f"Not read: {', '.join(report.unused_columns)}.")
     for listing in report.listings:
-        if rows := listing.rows[:LISTED]:
-            shown = f", the first {LISTED}" if listing.total > LISTED else ""
+        if rows := listing.rows[:MAX_LISTED]:
+            shown = f", the first {MAX_LISTED}" if listing.total > MAX_LISTED else ""
             print_line(f"\n{listing.title}: {listing.total:,}{shown}")
             print_table(list(rows[0]), (list(row.values()) for row in rows))
 
@@ -188,7 +188,10 @@ def _say_messages(report: Report) -> None:
         where = f", written to {report.bad_rows_file}" if report.bad_rows_file else ""
         say(
             "\n  ".join(
-                [f"Skipped {report.skipped:,} of {report.rows:,}{where}:", *describe(report.problems)]
+                [
+                    f"Skipped {report.skipped:,} of {report.rows:,}{where}:",
+                    *describe_problems(report.problems),
+                ]
             )
         )
 

@@ -13,7 +13,7 @@ from rankdesk.store.startup import open_desk
 from strategies.base.markets import Market
 
 if TYPE_CHECKING:
-    from rankdesk.admin.jobs.runs import Run
+    from rankdesk.admin.jobs.runs import JobRun
 
 commands = typer.Typer(help="See and run the daily jobs.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -26,16 +26,16 @@ def run_job(
     output: FormatOption = Format.table,
 ) -> None:
     """Run one job now, and wait for it."""
-    from rankdesk.admin.jobs.runs import run_here
+    from rankdesk.admin.jobs.runs import run_job_here
     from rankdesk.store.tasks.lifecycle import SUCCEEDED
-    from rankdesk.store.tasks.queued import label_of
+    from rankdesk.store.tasks.queued import format_job_label
 
     try:
         day = date.fromisoformat(as_of) if as_of else None
     except ValueError:
         raise RankdeskError(f"--as-of takes a day as YYYY-MM-DD, not “{as_of}”.") from None
     with open_desk() as desk:
-        runs = run_here(desk, local_actor(), name, market, day)
+        runs = run_job_here(desk, local_actor(), name, market, day)
     if output is Format.json:
         print_json([_as_data(run) for run in runs])
     else:
@@ -44,7 +44,7 @@ def run_job(
             ([_market_and_argument(run), run.day, run.state, run.outcome] for run in runs),
         )
     if failed := [run for run in runs if run.state != SUCCEEDED]:
-        job = label_of(name, failed[0].argument)
+        job = format_job_label(name, failed[0].argument)
         raise RankdeskError(f"The job {job} failed in {failed[0].market.name}. {failed[0].outcome}")
 
 
@@ -52,11 +52,11 @@ def run_job(
 def list_jobs(output: FormatOption = Format.table) -> None:
     """Each job's last and next run in each market, on the market's clock."""
     from rankdesk.admin.jobs.registry import JOBS
-    from rankdesk.admin.jobs.runs import board
-    from rankdesk.store.tasks.queued import label_of
+    from rankdesk.admin.jobs.runs import jobs_overview
+    from rankdesk.store.tasks.queued import format_job_label
 
     with open_desk() as desk:
-        overview = board(desk, local_actor())
+        overview = jobs_overview(desk, local_actor())
     if not overview.statuses:
         say(
             f"There is no market for jobs to run in yet. The jobs are: {', '.join(job.name for job in JOBS)}."
@@ -77,7 +77,7 @@ def list_jobs(output: FormatOption = Format.table) -> None:
         ["Job", "Market", "Next run", "Last run", "State", "Outcome"],
         (
             [
-                label_of(status.job.name, status.argument),
+                format_job_label(status.job.name, status.argument),
                 status.market.name,
                 _local_time(status.next_at, status.market),
             ]
@@ -114,7 +114,7 @@ def _local_time(moment: datetime | None, market: Market) -> str | None:
     return f"{moment.astimezone(ZoneInfo(market.time_zone)):%Y-%m-%d %H:%M %Z}" if moment else None
 
 
-def _market_and_argument(run: "Run") -> str:
+def _market_and_argument(run: "JobRun") -> str:
     return f"{run.market.name}: {run.argument}" if run.argument else run.market.name
 
 
@@ -122,7 +122,7 @@ def _argument_data(argument: str) -> dict[str, str]:
     return {"argument": argument} if argument else {}
 
 
-def _as_data(run: "Run") -> dict[str, Any]:
+def _as_data(run: "JobRun") -> dict[str, Any]:
     data = {name: value for name, value in vars(run).items() if name not in ("argument", "progress")}
     started_at = run.started_at and run.started_at.isoformat()
     return data | {"market": run.market.name, "started_at": started_at} | _argument_data(run.argument)

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from rankdesk.admin.keys import WEBSITE, Scope, create_key, list_keys, revoke_key
+from rankdesk.admin.keys import WEBSITE_SCOPES, Scope, create_key, list_keys, revoke_key
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, print_table, say
 from rankdesk.core.actors import local_actor
 from rankdesk.store.startup import open_desk
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
 commands = typer.Typer(help="Let websites and other programs use the API.", no_args_is_help=True)
 
@@ -26,8 +26,8 @@ def create(
 ) -> None:
     """Make a key, and print it alone. It cannot be shown again."""
     with open_desk() as desk:
-        token = create_key(desk, local_actor(), name, scopes or WEBSITE)
-    say(f"This key is for {listing(scopes or WEBSITE)}. Keep it now: it cannot be shown again.")
+        token = create_key(desk, local_actor(), name, scopes or WEBSITE_SCOPES)
+    say(f"This key is for {join_with_and(scopes or WEBSITE_SCOPES)}. Keep it now: it cannot be shown again.")
     print_line(token)
 
 

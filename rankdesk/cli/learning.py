@@ -55,11 +55,13 @@ def evaluate(
 def _run(activity: str, market: str, plan: "Plan", output: Format) -> None:
     """Train or evaluate in this process with a progress bar, and print the report."""
     from rankdesk.analysis.learning import text
-    from rankdesk.analysis.learning.runs import run_here
+    from rankdesk.analysis.learning.runs import run_in_process
 
     with open_desk() as desk, progress_bar() as progress:
         chosen_market = desk.snapshot().market(market)
-        report = run_here(desk, local_actor(), chosen_market, plan, lambda share: progress(activity, share))
+        report = run_in_process(
+            desk, local_actor(), chosen_market, plan, lambda share: progress(activity, share)
+        )
     if output is Format.json:
         verdict = {"headline": text.headline(report), "warnings": text.warnings(report)}
         print_json(report.model_dump(mode="json") | verdict | {"notes": text.notes(report)})
@@ -83,18 +85,23 @@ def _print_report(report: "Report") -> None:
     from rankdesk.analysis.learning import text
 
     simulated = " (Simulated.)" if report.is_simulated else ""
-    print_line(f"{text.headline(report)}.{simulated} {text.grounds(report)}\n")
+    print_line(f"{text.headline(report)}.{simulated} {text.describe_evidence(report)}\n")
     print_table(
         ["Order", ">Allowing for position", ">Plain"],
         (
             [label, f"{score.corrected_ndcg:.3f}", f"{score.ndcg:.3f}"]
-            for label, score in text.scores(report).items()
+            for label, score in text.scores_by_label(report).items()
         ),
     )
-    print_line(f"\n{text.SCALE} {text.POSITION_BIAS}\n")
+    print_line(f"\n{text.SCALE_NOTE} {text.POSITION_BIAS_NOTE}\n")
     if report.leanings:
         rows = (
-            [importance.label, f"{importance.share:.0%}", text.WAYS[importance.favours], importance.feature]
+            [
+                importance.label,
+                f"{importance.share:.0%}",
+                text.DIRECTION_LABELS[importance.favours],
+                importance.feature,
+            ]
             for importance in report.leanings
         )
         print_table(["The model leans on", ">Share", "Which way", "Feature"], rows)

@@ -15,13 +15,14 @@ commands = typer.Typer(help="List markets, change their settings and delete them
 @commands.command("list")
 def list_markets(output: FormatOption = Format.table) -> None:
     """List the markets with their settings."""
-    from rankdesk.inventory.markets import settings_of
+    from rankdesk.inventory.markets import market_settings_of
 
     with open_desk() as desk:
         snapshot = desk.snapshot()
     homes = snapshot.catalog.homes
     markets = [
-        settings_of(market) | {"homes": len(homes.rows_in_market(market.id)), "is_demo": market.is_demo}
+        market_settings_of(market)
+        | {"homes": len(homes.rows_in_market(market.id)), "is_demo": market.is_demo}
         for market in snapshot.markets
     ]
     if output is Format.json:

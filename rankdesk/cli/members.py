@@ -7,7 +7,7 @@ import typer
 from rankdesk.cli.shared import Format, FormatOption, print_json, print_table, say
 from rankdesk.core.actors import local_actor
 from rankdesk.store.startup import open_desk
-from rankdesk.tracking.members import erase_member, present_taste
+from rankdesk.tracking.members import current_taste, erase_member
 
 commands = typer.Typer(help="See or erase what is known of a signed-in guest.", no_args_is_help=True)
 
@@ -18,7 +18,7 @@ Member = Annotated[str, typer.Argument(metavar="MEMBER", help="The member_id tha
 def show(member: Member, output: FormatOption = Format.table) -> None:
     """List the homes that make a member's taste, keenest first."""
     with open_desk() as desk:
-        home_ids, interests = present_taste(desk, member) or ((), ())
+        home_ids, interests = current_taste(desk, member) or ((), ())
         homes = desk.snapshot().catalog.homes
     rows = [
         {"home_id": home_id, "interest": interest, "name": homes["name"][row] if row >= 0 else None}

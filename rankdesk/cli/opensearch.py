@@ -12,10 +12,10 @@ from rankdesk.cli.shared import print_exactly, print_line, say
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import SearchRequest
 from rankdesk.store.startup import open_desk
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 if TYPE_CHECKING:
-    from rankdesk.search.opensearch.sync import Synced
+    from rankdesk.search.opensearch.sync import SyncResult
 
 commands = typer.Typer(help="Keep an OpenSearch index current, and compile strategies.", no_args_is_help=True)
 
@@ -34,12 +34,12 @@ def sync(
     with open_desk() as desk:
         if rebuild or take_over or not follow:
             with progress_bar() as progress:
-                synced = sync.sync(desk, rebuild=rebuild, take_over=take_over, progress=progress)
+                synced = sync.sync_index(desk, rebuild=rebuild, take_over=take_over, progress=progress)
             say(_describe_sync(synced))
         if follow:
             say("Following changes (Ctrl-C stops it).")
             was_failing = False
-            for outcome in sync.follow(desk):
+            for outcome in sync.follow_changes(desk):
                 if isinstance(outcome, RankdeskError):
                     if not was_failing:
                         say(f"Failed, and will be tried again. {outcome}")
@@ -48,8 +48,8 @@ def sync(
                 was_failing = isinstance(outcome, RankdeskError)
 
 
-def _describe_sync(synced: "Synced") -> str:
-    homes = count(synced.homes, "home")
+def _describe_sync(synced: "SyncResult") -> str:
+    homes = count_noun(synced.homes, "home")
     if synced.is_rebuilt:
         return f"Built {synced.index} with {homes}, up to change {synced.revision}."
     return f"Updated {synced.written:,} of {homes} in {synced.index}, up to change {synced.revision}."
@@ -63,9 +63,9 @@ def status() -> None:
 
     with open_desk() as desk, closing(Cluster(desk.settings)) as cluster:
         backend = Backend(desk, cluster)
-        backend.look()
-    health = backend.standing
-    print_line(f"{health.condition}: {health.why}")
+        backend.poll()
+    health = backend.health
+    print_line(f"{health.condition}: {health.message}")
     raise typer.Exit(health.condition != "ok")
 
 
@@ -83,11 +83,11 @@ def query(
     without_rules: Annotated[bool, typer.Option("--without-rules", help="Leave page rules out.")] = False,
 ) -> None:
     """Print the requests that rank a search, one for each ring. It needs no cluster."""
-    from rankdesk.search.opensearch.queries import exported, msearch_text
+    from rankdesk.search.opensearch.queries import export_requests, msearch_text
 
     with open_desk() as desk:
         prepared, index = prepare_and_credit(desk, request), desk.settings.opensearch_index
-    rings = exported(prepared, size, without_rules=without_rules)
+    rings = export_requests(prepared, size, without_rules=without_rules)
     if msearch:
         print_exactly(msearch_text(index, rings))
     else:

@@ -13,12 +13,12 @@ from rankdesk.core.actors import local_actor
 from rankdesk.core.errors import RankdeskError
 from rankdesk.merchandising.priorities.edits import Edit, end_priorities, save_priorities
 from rankdesk.merchandising.priorities.rank_targets import priority_needed
-from rankdesk.merchandising.priorities.stored import DATES
-from rankdesk.merchandising.priorities.text import describe, describe_dates, describe_in_full
+from rankdesk.merchandising.priorities.stored import DATE_FIELDS
+from rankdesk.merchandising.priorities.text import describe_dates, describe_in_full, describe_priority
 from rankdesk.merchandising.priorities.timeline import last_day, market_priorities, priorities_of, state_on
-from rankdesk.search.searches import SearchRequest, parse_search, prepare
+from rankdesk.search.searches import SearchRequest, parse_search, prepare_query
 from rankdesk.store.startup import open_desk
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.priorities import Priority
 
 commands = typer.Typer(help="Set priorities, and work out what they would do.", no_args_is_help=True)
@@ -60,8 +60,8 @@ def set_priority(
     for stored in others:
         if stored.priority.is_dated and not priority.is_dated:
             say(
-                f"Its dated priority wins over that: {describe(stored.priority)}. To end it: rankdesk "
-                f"priority end {home}"
+                f"Its dated priority wins over that: {describe_priority(stored.priority)}. To end it: "
+                f"rankdesk priority end {home}"
             )
 
 
@@ -78,14 +78,14 @@ def end(home: HomeArgument, reason: Reason) -> None:
             raise RankdeskError(f"Home {home} has no dated priority that is live or coming.")
         end_priorities(desk, local_actor(), dated, reason)
     for stored in dated:
-        say(f"Ended priority {describe(stored.priority)}.")
+        say(f"Ended priority {describe_priority(stored.priority)}.")
 
 
 @commands.command("list")
 def list_priorities(market: MarketOption, as_of: AsOf = None, output: FormatOption = Format.table) -> None:
     """List a market's standing priorities, and its dated ones that are live or coming."""
     with open_desk() as desk:
-        search = prepare(desk, parse_search(market=market, as_of=as_of)).search
+        search = prepare_query(desk, parse_search(market=market, as_of=as_of)).search
         priorities = market_priorities(desk, local_actor(), search.market, search.today)
     states = [
         state_on(search.today, stored.priority) if stored.priority.is_dated else "Standing"
@@ -129,7 +129,9 @@ def needed(
         query = prepare_and_credit(desk, request)
     answer = priority_needed(query.run(), query.snapshot.row_of(home), rank)
     if output is Format.json:
-        priority_data = _as_json(answer.priority) if answer.priority else dict.fromkeys(("priority", *DATES))
+        priority_data = (
+            _as_json(answer.priority) if answer.priority else dict.fromkeys(("priority", *DATE_FIELDS))
+        )
         print_json(asdict(answer) | priority_data)
     else:
         print_line(answer.reason)
@@ -144,23 +146,23 @@ def suggest(
 ) -> None:
     """Propose boosts for new, under-booked and hardly seen homes, as a set that works together."""
     from rankdesk.merchandising.priorities import suggestions
-    from rankdesk.merchandising.priorities.remedies import remedies
+    from rankdesk.merchandising.priorities.remedies import find_remedies
 
     with open_desk() as desk:
-        query = prepare(desk, parse_search(market=market, as_of=as_of))
+        query = prepare_query(desk, parse_search(market=market, as_of=as_of))
         outcome = suggestions.suggest(
             query.snapshot.catalog, query.search.market, query.live.strategy, query.search.now
         )
         if accept and outcome.proposed:
             edits = [proposal.edit(query.snapshot.revision) for proposal in outcome.proposed]
             saved = save_priorities(desk, local_actor(), edits, suggestions.REASON, as_of=query.request.as_of)
-            say(f"Boosted {count(saved.homes, 'home')}.")
+            say(f"Boosted {count_noun(saved.homes, 'home')}.")
             for override in saved.overrides:
                 say(str(override))
     if outcome.note:
         say(outcome.note)
-    if unbooked := remedies(query.snapshot.catalog, query.search.market, query.search.now):
-        homes = count(len(unbooked), "home")
+    if unbooked := find_remedies(query.snapshot.catalog, query.search.market, query.search.now):
+        homes = count_noun(len(unbooked), "home")
         say(f"No boost would help the {homes} that guests see and do not book: rankdesk priority remedies")
     if output is Format.json:
         print_json(
@@ -201,13 +203,13 @@ def suggest(
 @commands.command()
 def remedies(market: MarketOption, as_of: AsOf = None, output: FormatOption = Format.table) -> None:
     """List homes that guests see and do not book, with what to check instead of a boost."""
-    from rankdesk.merchandising.priorities.remedies import remedies
+    from rankdesk.merchandising.priorities.remedies import find_remedies
     from rankdesk.tracking.revenue.status import status_of
 
     with open_desk() as desk:
-        query = prepare(desk, parse_search(market=market, as_of=as_of))
+        query = prepare_query(desk, parse_search(market=market, as_of=as_of))
         context = query.snapshot.catalog, query.search.market, query.search.now
-        unbooked = remedies(*context)
+        unbooked = find_remedies(*context)
         say(status_of(desk, *context).text)
     if output is Format.json:
         print_json([asdict(remedy) for remedy in unbooked])

@@ -26,7 +26,8 @@ def list_(
     say(f"{reposts.summary}.")
     if output is Format.json:
         matches = [
-            {"stays": match.homes[0].id, "why": match.why, **asdict(match)} for match in reposts.matches
+            {"stays": match.homes[0].id, "why": match.why_first_stays, **asdict(match)}
+            for match in reposts.matches
         ]
         print_json(asdict(reposts) | {"matches": matches})
         return
@@ -35,7 +36,7 @@ def list_(
             [
                 match.homes[0].id,
                 ", ".join(home.id for home in match.homes[1:]),
-                match.why,
+                match.why_first_stays,
                 match.homes[0].address,
             ]
             for match in reposts.matches
@@ -73,4 +74,4 @@ def take_back(home: Home, reason: Annotated[str, typer.Option(help="Why, for the
     from rankdesk.inventory.reposts import matches
 
     with open_desk() as desk:
-        say(matches.take_back(desk, local_actor(), home, reason))
+        say(matches.withdraw_ruling(desk, local_actor(), home, reason))

@@ -9,7 +9,7 @@ from rankdesk.cli.shared import Format, FormatOption, print_json, print_line, pr
 from rankdesk.search.results import explanation_of, page_of_rank, results_page
 from rankdesk.search.searches import SearchRequest
 from rankdesk.store.startup import open_desk
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.explain import Shift
 
 HomeArgument = Annotated[str, typer.Argument(metavar="HOME", help="The home's id.")]
@@ -38,7 +38,7 @@ def rank(
     elif answer["total"]:
         market, total = query.search.market, answer["total"]
         pages = "" if everything else f", page {page:,} of {page_of_rank(total, page_size):,}"
-        say(f"{count(total, 'home')} in {market.name} by {query.version.label}{pages}")
+        say(f"{count_noun(total, 'home')} in {market.name} by {query.version.label}{pages}")
         price = ">Price a month" if market.is_monthly else ">Price"
         by_currency = {other.currency: other for other in query.snapshot.markets}
         print_table(
@@ -47,13 +47,13 @@ def rank(
                 [
                     result["rank"],
                     result["home_id"],
-                    market.distance(result["distance_miles"]),
+                    market.format_distance(result["distance_miles"]),
                     result["ring"],
                     None if result["score"] is None else f"{result['score']:.2f}",
                     result["capacity"],
                     None
                     if result["price"] is None
-                    else by_currency[result["currency"]].money(result["price"]),
+                    else by_currency[result["currency"]].format_money(result["price"]),
                     result["rating"] and f"{result['rating']:.2f}",
                     result["name"],
                 ]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from rankdesk.cli.shared import say
-from rankdesk.search.searches import REPEATED, Query, SearchRequest, parse_search, prepare
+from rankdesk.search.searches import LIST_OPTIONS, Query, SearchRequest, parse_search, prepare_query
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.tastes import read_taste
 from strategies.filters import OPTIONS
@@ -20,7 +20,7 @@ FLAGS = {name: option.flags for name, option in OPTIONS.items()} | {"member_id":
 def _parameter(name: str, help_text: str | None) -> inspect.Parameter:
     """Declare one option to Typer. Its value stays text, so that the request's own messages refuse it."""
     flags = FLAGS.get(name, ())
-    kind: Any = list[str] | None if name in REPEATED else str | None
+    kind: Any = list[str] | None if name in LIST_OPTIONS else str | None
     option = typer.Option(*flags, help=help_text, metavar="VALUE")
     if name in OPTIONS and OPTIONS[name].kind == "flag":
         kind, option = bool | None, typer.Option(*flags or [f"--{name.replace('_', '-')}"], help=help_text)
@@ -48,7 +48,7 @@ def with_search(command: Callable[..., None]) -> Callable[..., None]:
 
 def prepare_and_credit(desk: Desk, request: SearchRequest) -> Query:
     """Build a request's query. A geocoder that found its place is credited on standard error."""
-    query = prepare(desk, request, read_taste=read_taste)
+    query = prepare_query(desk, request, read_taste=read_taste)
     if query.attribution:
         say(query.attribution)
     return query

@@ -12,16 +12,26 @@ from rankdesk.core.actors import local_actor
 from rankdesk.core.errors import RankdeskError
 from rankdesk.merchandising.publishing import files, publications, versions
 from rankdesk.merchandising.publishing.audience import audience_of
-from rankdesk.merchandising.publishing.clocks import clock_time, moment_of, zones_of
-from rankdesk.merchandising.publishing.gaps import gaps
-from rankdesk.merchandising.publishing.live_status import market_for, plan_words, standings, uses_of
-from rankdesk.merchandising.publishing.reading import without_homes
+from rankdesk.merchandising.publishing.clocks import format_market_time, time_zones_of, to_utc
+from rankdesk.merchandising.publishing.gaps import data_gap_warnings
+from rankdesk.merchandising.publishing.live_status import (
+    describe_schedule,
+    live_statuses,
+    market_for,
+    strategy_uses,
+)
+from rankdesk.merchandising.publishing.reading import snapshot_without_homes
 from rankdesk.merchandising.publishing.reference import signal_reference
-from rankdesk.merchandising.publishing.text import differences, in_one_line, outline, usual_unit
+from rankdesk.merchandising.publishing.text import (
+    default_distance_unit,
+    diff_strategies,
+    join_settings,
+    outline,
+)
 from rankdesk.store.catalog.learned import load_models, model_keys
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.startup import open_desk
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
 commands = typer.Typer(help="List, compare, publish, export and import strategies.", no_args_is_help=True)
 
@@ -43,7 +53,7 @@ TimeOption = Annotated[
 def _read_snapshot() -> Snapshot:
     """Read the markets and strategies, without loading any homes."""
     with open_desk() as desk, desk.read() as session:
-        return without_homes(session)
+        return snapshot_without_homes(session)
 
 
 def _parse_time(text: str | None) -> datetime | None:
@@ -56,16 +66,16 @@ def _parse_time(text: str | None) -> datetime | None:
 def _say_scheduled(snapshot: Snapshot, market_name: str | None) -> None:
     """Mention the publications still scheduled for a market, or for the default if none is named."""
     market = snapshot.market(market_name) if market_name else None
-    for plan in snapshot.library.scheduled(datetime.now(UTC)):
+    for plan in snapshot.registry.scheduled(datetime.now(UTC)):
         if market_for(snapshot, plan) == market:
-            say(f"Waiting, as number {plan.id}: {plan_words(snapshot, plan)}.")
+            say(f"Waiting, as number {plan.id}: {describe_schedule(snapshot, plan)}.")
 
 
 @commands.command("list")
 def list_strategies(output: FormatOption = Format.table) -> None:
     """Every strategy, and where it is in use."""
     snapshot = _read_snapshot()
-    uses = uses_of(snapshot, datetime.now(UTC))
+    uses = strategy_uses(snapshot, datetime.now(UTC))
     rows = [
         {
             "name": version.name,
@@ -74,7 +84,7 @@ def list_strategies(output: FormatOption = Format.table) -> None:
             "in_use": uses.get(version.strategy_id, []),
             "description": version.description,
         }
-        for version in snapshot.library.latest.values()
+        for version in snapshot.registry.latest.values()
     ]
     if output is Format.json:
         print_json(rows)
@@ -85,10 +95,10 @@ def list_strategies(output: FormatOption = Format.table) -> None:
             [
                 version.name,
                 "built in" if version.is_built_in else version.number,
-                listing(uses.get(version.strategy_id, [])),
+                join_with_and(uses.get(version.strategy_id, [])),
                 version.description,
             ]
-            for version in snapshot.library.latest.values()
+            for version in snapshot.registry.latest.values()
         ),
     )
 
@@ -97,7 +107,7 @@ def list_strategies(output: FormatOption = Format.table) -> None:
 def live(output: FormatOption = Format.table) -> None:
     """What guests get in each market, and what is scheduled."""
     snapshot, now = _read_snapshot(), datetime.now(UTC)
-    statuses, plans = standings(snapshot, now), snapshot.library.scheduled(now)
+    statuses, plans = live_statuses(snapshot, now), snapshot.registry.scheduled(now)
     if output is Format.json:
         names = {market.id: market.name for market in snapshot.markets}
         print_json(
@@ -128,29 +138,29 @@ def live(output: FormatOption = Format.table) -> None:
             [
                 status.market.name if status.market else "(default)",
                 status.live.label + (", the default" if status.follows_default else ""),
-                status.previous.label if status.undone else "",
+                status.previous.label if status.rollback_withdraws else "",
             ]
             for status in statuses
         ),
     )
     for plan in plans:
-        print_line(f"Scheduled, as number {plan.id}: {plan_words(snapshot, plan)}")
+        print_line(f"Scheduled, as number {plan.id}: {describe_schedule(snapshot, plan)}")
 
 
 @commands.command()
 def show(reference: Reference) -> None:
     """A version's settings in words, and the strategy's versions."""
     snapshot = _read_snapshot()
-    version = snapshot.library.find(reference)
+    version = snapshot.registry.find(reference)
     print_line(version.label + (f": {version.description}" if version.description else ""))
-    for part, values in outline(version.strategy, usual_unit(snapshot)).items():
-        print_line(f"- {part} ({in_one_line(values)})")
+    for part, values in outline(version.strategy, default_distance_unit(snapshot)).items():
+        print_line(f"- {part} ({join_settings(values)})")
     if not version.is_built_in:
         print_table(
             [">Version", "Saved", "By", "Note"],
             (
-                [saved.number, clock_time(saved.saved_at, snapshot), saved.author, saved.note]
-                for saved in snapshot.library.versions_of(version)
+                [saved.number, format_market_time(saved.saved_at, snapshot), saved.author, saved.note]
+                for saved in snapshot.registry.versions_of(version)
             ),
         )
 
@@ -163,16 +173,16 @@ def diff(
 ) -> None:
     """What changes from NAME to OTHER; with one name, what that version changed."""
     snapshot = _read_snapshot()
-    before = after = snapshot.library.find(reference)
+    before = after = snapshot.registry.find(reference)
     if other:
-        after = snapshot.library.find(other)
+        after = snapshot.registry.find(other)
     elif after.number > 1:
-        before = snapshot.library.find(f"{after.name}@{after.number - 1}")
+        before = snapshot.registry.find(f"{after.name}@{after.number - 1}")
     else:
         raise RankdeskError(
             f"No version came before {after.label}. Name a second strategy to compare it with."
         )
-    changes = differences(before.strategy, after.strategy, usual_unit(snapshot))
+    changes = diff_strategies(before.strategy, after.strategy, default_distance_unit(snapshot))
     if output is Format.json:
         print_json([asdict(difference) for difference in changes])
         return
@@ -198,7 +208,7 @@ def copy(reference: Reference, name: Annotated[str, typer.Argument(metavar="NEW_
 def export(reference: Reference) -> None:
     """A version as JSON, on standard output."""
     with open_desk() as desk, desk.read() as session:
-        version = without_homes(session).library.find(reference)
+        version = snapshot_without_homes(session).registry.find(reference)
         print_exactly(files.export_text(version, load_models(session, model_keys(version.strategy))))
 
 
@@ -215,19 +225,21 @@ def import_file(
     """Save a file as a new strategy, or as the next version of one. It is not published."""
     if file.isatty():
         stop_spinner()
-    content = files.read_file(file.read(files.LARGEST_FILE + 1), name)
+    content = files.read_file(file.read(files.MAX_FILE_BYTES + 1), name)
     with open_desk() as desk:
         with desk.read() as session:
-            snapshot = without_homes(session)
-        plan = files.plan_import(snapshot.library, content)
+            snapshot = snapshot_without_homes(session)
+        plan = files.plan_import(snapshot.registry, content)
         if not plan.changes_settings:
             say(f"Nothing to do: these are the settings of {plan.outcome}.")
             return
         if not dry_run:
             files.import_strategy(desk, local_actor(), plan)
     say(f"Would be saved as {plan.outcome}." if dry_run else f"Saved as {plan.outcome}. It is not published.")
-    if plan.present:
-        for difference in differences(plan.present.strategy, content.settings, usual_unit(snapshot)):
+    if plan.existing:
+        for difference in diff_strategies(
+            plan.existing.strategy, content.settings, default_distance_unit(snapshot)
+        ):
             say(f"- {difference}")
 
 
@@ -239,10 +251,13 @@ def publish(
     with open_desk() as desk:
         say(publications.publish(desk, local_actor(), reference, market, at=_parse_time(at), reason=reason))
         snapshot = desk.snapshot()
-    version, chosen_market = snapshot.library.find(reference), snapshot.market(market) if market else None
-    start = moment_of(time, zones_of(snapshot, chosen_market)) if (time := _parse_time(at)) else None
+    version, chosen_market = snapshot.registry.find(reference), snapshot.market(market) if market else None
+    start = to_utc(time, time_zones_of(snapshot, chosen_market)) if (time := _parse_time(at)) else None
     audience = audience_of(snapshot, version, chosen_market, datetime.now(UTC), at=start)
-    for note in [*audience.sentences, *gaps(snapshot.catalog, version.strategy, audience.markets)]:
+    for note in [
+        *audience.sentences,
+        *data_gap_warnings(snapshot.catalog, version.strategy, audience.markets),
+    ]:
         say(note)
     _say_scheduled(snapshot, market)
 
@@ -264,7 +279,7 @@ def rollback(market: MarketOption = None, reason: ReasonOption = None) -> None:
     with open_desk() as desk:
         say(publications.roll_back(desk, local_actor(), market, reason=reason))
         with desk.read() as session:
-            _say_scheduled(without_homes(session), market)
+            _say_scheduled(snapshot_without_homes(session), market)
 
 
 @commands.command()
@@ -274,7 +289,7 @@ def cancel(
 ) -> None:
     """Call off a scheduled publication."""
     with open_desk() as desk:
-        say(publications.cancel(desk, local_actor(), number, reason=reason))
+        say(publications.cancel_publication(desk, local_actor(), number, reason=reason))
 
 
 @commands.command()

@@ -11,7 +11,7 @@ from rankdesk.console.streamlit_internals import install_page_script, install_st
 from rankdesk.console.widgets.feedback import show_messages, showing_errors
 from rankdesk.console.widgets.forms import tracking_forms
 from rankdesk.console.widgets.page_paths import page_path
-from rankdesk.console.widgets.unsaved import guard_unsaved
+from rankdesk.console.widgets.unsaved import warn_before_unload
 from rankdesk.core.actors import Actor, Right, Role
 
 # Pages are grouped by what a person came to do. An entry is the script's name in `pages/`, the title, the
@@ -62,7 +62,7 @@ def show_console() -> None:
     install_styles("page.css")
     if (visitor := current_visitor()) is None:
         st.set_page_config(page_title="Sign in · Rankdesk")
-        single_sign_on.carry_on()
+        single_sign_on.continue_sign_on()
         return
     actor = current_actor()
     groups = {group: [_page(actor, *entry) for entry in entries] for group, entries in MENU.items()}
@@ -80,7 +80,7 @@ def show_console() -> None:
     show_messages()
     with tracking_forms(), showing_errors():
         page.run()
-    guard_unsaved()
+    warn_before_unload()
 
 
 def _page(actor: Actor, name: str, title: str, icon: str, right: Right = Right.ADMINISTER) -> st.Page:

@@ -18,9 +18,9 @@ from starlette.responses import RedirectResponse
 from starlette.routing import Route
 
 from rankdesk.admin.accounts.account import FIRST_ADMIN_COMMAND, has_accounts
-from rankdesk.admin.demo import add_demo_on_first_start
 from rankdesk.admin.demo.forecasts import add_demo_forecasts
-from rankdesk.admin.jobs.process import worker_beside
+from rankdesk.admin.demo.markets import add_demo_on_first_start
+from rankdesk.admin.jobs.process import child_worker
 from rankdesk.api.app import Api
 from rankdesk.console.access import paths
 from rankdesk.console.access import routes as access_routes
@@ -31,16 +31,16 @@ from rankdesk.console.navigation import show_console
 from rankdesk.console.rank_reports import report
 from rankdesk.console.session import serving_desk
 from rankdesk.console.streamlit_internals.server import protect_downloads, use_oauth_client
-from rankdesk.console.widgets.feedback import show_failure
+from rankdesk.console.widgets.feedback import show_uncaught_error
 from rankdesk.console.widgets.result_map import ROUTES
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.logs import start_logging
-from rankdesk.core.ports import address_of, free_port
+from rankdesk.core.ports import free_port, server_url
 from rankdesk.core.settings import load_settings
 from rankdesk.store.desk import Desk
 
 CONFIG = Path(__file__).parents[2] / ".streamlit" / "config.toml"
-USUAL_PORTS = range(8501, 8601)
+DEFAULT_PORTS = range(8501, 8601)
 
 
 def app_options() -> dict[str, Any]:
@@ -53,13 +53,13 @@ def app_options() -> dict[str, Any]:
         "middleware": [Middleware(api.in_front_of), Middleware(Guard, routes=routes)],
         "secrets": auth_secrets(load_settings()),
         "lifespan": partial(_lifespan, api),
-        "on_script_error": show_failure,
+        "on_script_error": show_uncaught_error,
     }
 
 
 async def _redirect_to_landing(request: Request) -> RedirectResponse:
     """Redirect /search to "/", the only address that Streamlit gives the landing page."""
-    return RedirectResponse(paths.address_of({**request.scope, "path": "/"}), 303)
+    return RedirectResponse(paths.path_and_query({**request.scope, "path": "/"}), 303)
 
 
 @asynccontextmanager
@@ -74,7 +74,7 @@ async def _lifespan(api: Api, _: Any) -> AsyncIterator[None]:
         _check_address(desk, st.get_option("server.address") or "localhost")
         add_demo_on_first_start(desk)
         add_demo_forecasts(desk)
-        with api.serving(desk), worker_beside(desk):
+        with api.serving(desk), child_worker(desk):
             yield
 
 
@@ -83,9 +83,9 @@ def run_server(host: str, port: int | None, *, open_browser: bool) -> None:
     # What the lifespan will do is done here first, so that a failure is reported in one line.
     with serving_desk() as desk:
         _check_address(desk, host)
-        port = free_port(host, [port] if port else USUAL_PORTS)
+        port = free_port(host, [port] if port else DEFAULT_PORTS)
         add_demo_on_first_start(desk)
-        address = address_of(host, port)
+        address = server_url(host, port)
         config = _flatten_config(tomllib.loads(CONFIG.read_text("utf-8")))
         config |= {"server.address": host, "server.port": port, "logger.hideWelcomeMessage": True}
         print(f"Rankdesk is at {address} (Ctrl-C stops it)", file=sys.stderr)

@@ -9,15 +9,15 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from rankdesk.admin.accounts.account import has_accounts
-from rankdesk.admin.accounts.sign_ins import SignIn, sign_in_of
+from rankdesk.admin.accounts.sign_ins import SignIn, find_sign_in
 from rankdesk.core.actors import Actor, local_actor
 from rankdesk.core.errors import AccessError
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
 
 COOKIE = "rankdesk_sign_in"
-TRUSTED_SECONDS = 1.0
-MOST_REMEMBERED = 1000
+CACHE_SECONDS = 1.0
+MAX_CACHED = 1000
 
 
 @dataclass(frozen=True)
@@ -55,33 +55,33 @@ def current_desk() -> Desk:
     return _open_desks[0]
 
 
-def own_site() -> str:
+def site_origin() -> str:
     """Return the origin (scheme and host) at which others reach this server."""
     address = urlsplit(st.context.url or "")
     return current_desk().settings.public_origin or f"{address.scheme}://{address.netloc}"
 
 
-def look_up(token: str | None) -> Visitor | None:
+def look_up_visitor(token: str | None) -> Visitor | None:
     """Look up in the database who holds a cookie's token, and cache the answer.
 
     Returns None if they must sign in. While there are no accounts, everyone is the local actor.
     """
     desk, now = current_desk(), time.monotonic()
     visitor: Visitor | None
-    if sign_in := sign_in_of(desk, token) if token else None:
+    if sign_in := find_sign_in(desk, token) if token else None:
         visitor = Visitor(sign_in.account.actor, sign_in)
     else:
         visitor = None if has_accounts(desk) else Visitor(local_actor())
-    if len(_visitor_cache) >= MOST_REMEMBERED:
+    if len(_visitor_cache) >= MAX_CACHED:
         _visitor_cache.clear()
     _visitor_cache[token] = (now, visitor)
     return visitor
 
 
-def recall(token: str | None) -> Visitor | None:
+def cached_visitor(token: str | None) -> Visitor | None:
     """Return what `look_up_visitor` would, accepting a cached answer up to `CACHE_SECONDS` old."""
     cached = _visitor_cache.get(token)
-    return cached[1] if cached and time.monotonic() - cached[0] < TRUSTED_SECONDS else look_up(token)
+    return cached[1] if cached and time.monotonic() - cached[0] < CACHE_SECONDS else look_up_visitor(token)
 
 
 def current_visitor() -> Visitor | None:
@@ -89,7 +89,7 @@ def current_visitor() -> Visitor | None:
 
     This is nearly always cached, because the guard has just looked them up for the click that began this run.
     """
-    return recall(st.context.cookies.get(COOKIE))
+    return cached_visitor(st.context.cookies.get(COOKIE))
 
 
 def current_actor() -> Actor:

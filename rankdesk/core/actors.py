@@ -30,7 +30,7 @@ class Right(Enum):
     ADMINISTER = "manage accounts, keys or the database"
 
 
-RIGHTS = {
+RIGHTS_BY_ROLE = {
     Role.ADMIN: set(Right),
     Role.REVENUE_MANAGER: set(Right) - {Right.ADMINISTER},
     Role.SUPPORT: {Right.ENTER, Right.SEE_INSIDE, Right.SUPPORT_OWNERS},
@@ -39,7 +39,7 @@ RIGHTS = {
 }
 
 # The right that each action of a write requires. An action that is not listed is for admins only.
-WRITES = {
+RIGHT_BY_ACTION = {
     "account": Right.ADMINISTER,
     "key": Right.ADMINISTER,
     "priority": Right.STEER,
@@ -76,7 +76,7 @@ class Actor:
     owner_ids: frozenset[str] = frozenset()
 
     def may(self, right: Right) -> bool:
-        return right in RIGHTS[self.role]
+        return right in RIGHTS_BY_ROLE[self.role]
 
     def require(self, right: Right) -> None:
         """Raise `AccessError` unless the actor's role has this right."""
@@ -85,7 +85,7 @@ class Actor:
 
     def require_write(self, action: str) -> None:
         """Raise `AccessError` unless the actor may make changes with this action, such as "priority"."""
-        self.require(WRITES.get(action, Right.ADMINISTER))
+        self.require(RIGHT_BY_ACTION.get(action, Right.ADMINISTER))
 
     def may_see_home(self, owner_id: str | None) -> bool:
         """Return whether the actor may see more of this owner's home than a guest does."""

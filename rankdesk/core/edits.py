@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 
 from models import ChangeRow
 from rankdesk.core.errors import ConflictError
-from strategies.base.phrases import listing, long_date
+from strategies.base.phrases import join_with_and, long_date
 
 
-def differences(
+def fields_to_write(
     current: Mapping[str, Any],
     submitted: Mapping[str, Any],
     seen: Mapping[str, Any],
@@ -30,7 +30,7 @@ def differences(
     }
     if conflicts := [name for name in changed if seen.get(name, current[name]) != current[name]]:
         editor, *others = {author(name, current[name]) for name in conflicts}
-        description = listing([_describe_change(label(name), current[name]) for name in conflicts])
+        description = join_with_and([_describe_change(label(name), current[name]) for name in conflicts])
         raise ConflictError(
             f"Nothing was saved, because {editor if editor and not others else 'someone'} "
             f"has since {description}."
@@ -78,7 +78,7 @@ def change_since(
     return session.scalar(matching.order_by(ChangeRow.id.desc()).limit(1))
 
 
-def conflict(change: ChangeRow) -> ConflictError:
+def conflict_error(change: ChangeRow) -> ConflictError:
     """Build the error that refuses a write because `change` came first. It names who did what."""
     description = change.summary[0].lower() + change.summary[1:]
     return ConflictError(f"Nothing was changed, because {change.actor} has since {description}.")

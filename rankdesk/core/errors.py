@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
-Place = tuple[int | str, ...]  # where a value is within some input, such as ("homes", 3, "price")
+FieldPath = tuple[int | str, ...]  # where a value is within some input, such as ("homes", 3, "price")
 
-NAMED_IN_MESSAGES = 5  # the most homes that a message names; the others are only counted
+MAX_NAMED_IN_MESSAGE = 5  # the most homes that a message names; the others are only counted
 COMMAND_HINT_PATTERN = re.compile(r" \(by command, .*?\)(?=[.,;] |[.,;]?$)", re.MULTILINE)
 # Plain wording for pydantic's error types whose own messages are jargon, filled in from the error's context.
 RULE_WORDING = {
@@ -60,20 +60,20 @@ class InvalidError(RankdeskError):
     The message names the fields as commands and files do. `page_message` says the same in plain sentences.
     """
 
-    def __init__(self, subject: str, faults: list[tuple[Place, str]]) -> None:
+    def __init__(self, subject: str, faults: list[tuple[FieldPath, str]]) -> None:
         named = [f"{'.'.join(map(str, path))}: {rule}" if path else rule for path, rule in faults]
         super().__init__(f"{subject} is not valid: {'; '.join(named)}.")
-        self.plainly = " ".join(_as_sentence(subject, path, rule) for path, rule in faults)
+        self.page_message = " ".join(_as_sentence(subject, path, rule) for path, rule in faults)
 
 
-def _as_sentence(subject: str, path: Place, rule: str) -> str:
+def _as_sentence(subject: str, path: FieldPath, rule: str) -> str:
     names = [part.replace("_", " ") for part in path if isinstance(part, str)]
     if not rule.startswith(("should ", "is ", "cannot ")):
         return f"{rule[0].upper()}{rule[1:]}."
     return f"The {names[-1]} {rule}." if names else f"{subject} {rule}."
 
 
-def by_command(how: str) -> str:
+def command_hint(how: str) -> str:
     """Return a clause that tells how to follow a message's advice by command. `for_page` removes it."""
     return f" (by command, {how})"
 
@@ -81,7 +81,7 @@ def by_command(how: str) -> str:
 def for_page(message: str | RankdeskError) -> str:
     """Return a message as the console shows it: without command hints or internal field names."""
     return COMMAND_HINT_PATTERN.sub(
-        "", message.plainly if isinstance(message, InvalidError) else str(message)
+        "", message.page_message if isinstance(message, InvalidError) else str(message)
     )
 
 
@@ -94,7 +94,7 @@ class FieldError(RankdeskError, ValueError):
 
 
 @contextmanager
-def about(field: str) -> Iterator[None]:
+def blame_field(field: str) -> Iterator[None]:
     """Re-raise a plain `RankdeskError` or an `InvalidError` as a `FieldError` on `field`."""
     try:
         yield
@@ -104,7 +104,7 @@ def about(field: str) -> Iterator[None]:
         raise FieldError(field, str(error)) from None
 
 
-def problems(error: ValidationError) -> list[tuple[Place, str]]:
+def validation_faults(error: ValidationError) -> list[tuple[FieldPath, str]]:
     """Return the path of each value that pydantic refused, with the rule it broke in plain words."""
     faults = []
     for problem in error.errors():
@@ -125,4 +125,4 @@ def validating(subject: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        raise InvalidError(subject, problems(error)) from None
+        raise InvalidError(subject, validation_faults(error)) from None

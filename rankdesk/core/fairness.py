@@ -5,16 +5,16 @@ import numpy as np
 from strategies.base.arrays import Floats, Ints
 from strategies.index.homes import Homes
 
-USUAL_FADE = 0.8
+DEFAULT_BIAS_EXPONENT = 0.8
 TOP_FRACTION = 0.1
 
 
-def attention(position_count: int, exponent: float = USUAL_FADE) -> Floats:
+def position_bias(position_count: int, exponent: float = DEFAULT_BIAS_EXPONENT) -> Floats:
     """Return the chance that a guest examines each of the first positions: 1 / position ** exponent."""
     return np.arange(1.0, position_count + 1) ** -exponent
 
 
-def lorenz(amounts: Floats) -> tuple[Floats, Floats]:
+def lorenz_curve(amounts: Floats) -> tuple[Floats, Floats]:
     """Return the Lorenz curve of `amounts`, from (0, 0) to (1, 1).
 
     The first array holds shares of the holders, poorest first, and the second the share of the total that
@@ -44,7 +44,7 @@ def gini(amounts: Floats, sizes: Ints | None = None) -> float:
 
 def top_share(amounts: Floats, top: float = TOP_FRACTION) -> float:
     """Return the share of the total held by the `top` fraction of holders, interpolating within a holder."""
-    return float(1 - np.interp(1 - top, *lorenz(amounts)))
+    return float(1 - np.interp(1 - top, *lorenz_curve(amounts)))
 
 
 def owner_numbers(homes: Homes, rows: Ints) -> Ints:

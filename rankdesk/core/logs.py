@@ -17,7 +17,7 @@ def start_logging() -> None:
 
 
 @contextmanager
-def logging_failure(activity: str) -> Iterator[None]:
+def log_and_suppress(activity: str) -> Iterator[None]:
     """Log and suppress any exception, so that a background thread survives a failed iteration."""
     try:
         yield

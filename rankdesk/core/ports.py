@@ -20,6 +20,6 @@ def free_port(host: str, ports: Iterable[int]) -> int:
     raise RankdeskError(f"Cannot listen on port {port} of {host}: {cause}. Choose another with --port.")
 
 
-def address_of(host: str, port: int) -> str:
+def server_url(host: str, port: int) -> str:
     """Return a server's HTTP URL, with brackets around an IPv6 host."""
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -6,5 +6,5 @@ from collections.abc import Callable
 Progress = Callable[[str, float], None]
 
 
-def quietly(step: str, fraction: float) -> None:
+def ignore_progress(step: str, fraction: float) -> None:
     """Discard a progress report. This is the `Progress` for work that nobody watches."""

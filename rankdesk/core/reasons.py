@@ -2,12 +2,14 @@
 
 from rankdesk.core.errors import RankdeskError
 
-LONGEST_REASON = 500
+MAX_REASON_LENGTH = 500
 
 
-def checked_reason(reason: str | None) -> str | None:
+def validate_reason(reason: str | None) -> str | None:
     """Return the reason stripped, or None if it is blank. Raises if it is too long."""
     reason = (reason or "").strip()
-    if len(reason) > LONGEST_REASON:
-        raise RankdeskError(f"A reason can have {LONGEST_REASON} characters; this one has {len(reason):,}.")
+    if len(reason) > MAX_REASON_LENGTH:
+        raise RankdeskError(
+            f"A reason can have {MAX_REASON_LENGTH} characters; this one has {len(reason):,}."
+        )
     return reason or None

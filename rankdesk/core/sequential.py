@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 ALPHA, POWER = 0.05, 0.8
 
 
-def boundary(information: float, alpha: float) -> float:
+def critical_z(information: float, alpha: float) -> float:
     """Return the critical z-score, which chance alone exceeds with probability at most `alpha`.
 
     That holds however often the results are looked at.
@@ -32,13 +32,13 @@ def p_value(z: float, information: float) -> float:
 def information_to_detect(alpha: float) -> float:
     """Return the information at which the minimum detectable effect is significant with chance `POWER`."""
     margin = NormalDist().inv_cdf(POWER)
-    return _find_root(lambda information: sqrt(information) - boundary(information, alpha) - margin)
+    return _find_root(lambda information: sqrt(information) - critical_z(information, alpha) - margin)
 
 
 @cache
 def information_to_settle(alpha: float) -> float:
     """Return the information at which an interval cannot hold both 0 and the minimum detectable effect."""
-    return _find_root(lambda information: sqrt(information) - 2 * boundary(information, alpha))
+    return _find_root(lambda information: sqrt(information) - 2 * critical_z(information, alpha))
 
 
 def _find_root(function: Callable[[float], float]) -> float:

@@ -6,18 +6,18 @@ import re
 # so that an import can undo the escaping exactly.
 FORMULA_START = r"'*[=+\-@\t\r]"
 # A separator before exactly three digits is ambiguous: 1,250 is 1250 in London and 1.25 in Paris.
-EITHER_WAY = r"-?[1-9]\d{0,2}[.,]\d{3}"
+AMBIGUOUS_NUMBER = r"-?[1-9]\d{0,2}[.,]\d{3}"
 
 _is_formula = re.compile(FORMULA_START).match
-_is_ambiguous_number = re.compile(EITHER_WAY).fullmatch
+_is_ambiguous_number = re.compile(AMBIGUOUS_NUMBER).fullmatch
 
 
-def guard(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
     return f"'{text}" if _is_formula(text) else text
 
 
-def spell_number(number: float) -> str:
+def format_cell_number(number: float) -> str:
     """Format a number exactly, adding a zero if its point could be read as a thousands separator."""
     text = repr(number).removesuffix(".0")
     return f"{text}0" if _is_ambiguous_number(text) else text

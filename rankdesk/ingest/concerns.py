@@ -13,14 +13,14 @@ from sqlalchemy.orm import Session, aliased
 
 from models import ChangeRow, MarketRow
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.parsing.headers import key_of
+from rankdesk.ingest.parsing.headers import header_key
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.ingest.parsing.numbers import same_currency
 from rankdesk.ingest.parsing.table import Table
 from strategies.base.arrays import Mask
 
 # Headers that Inside Airbnb's full and summary listings files both have.
-INSIDE_AIRBNB_HEADERS = {key_of(name) for name in ("id", "host_id", "calculated_host_listings_count")}
+INSIDE_AIRBNB_HEADERS = {header_key(name) for name in ("id", "host_id", "calculated_host_listings_count")}
 
 
 class UnconfirmedError(RankdeskError):
@@ -48,7 +48,7 @@ def is_four_fifths(part: int, whole: int) -> bool:
 
 
 def is_from_inside_airbnb(layout: Layout) -> bool:
-    return INSIDE_AIRBNB_HEADERS.issubset(map(key_of, layout.header))
+    return INSIDE_AIRBNB_HEADERS.issubset(map(header_key, layout.header))
 
 
 def check_currency(table: Table, market: MarketRow, field: str, rows: Mask, *, is_new: bool = False) -> None:
@@ -64,20 +64,20 @@ def check_currency(table: Table, market: MarketRow, field: str, rows: Mask, *, i
         )
 
 
-def undoes(change: type[ChangeRow], import_id: Any) -> ColumnElement[bool]:
+def undoes_import(change: type[ChangeRow], import_id: Any) -> ColumnElement[bool]:
     """Return the SQL condition that a change undid the given import."""
     return and_(change.action == "import", cast(change.details["undoes"].astext, BigInteger) == import_id)
 
 
-def last_export(session: Session, kind: str, market_id: int) -> list[date] | None:
+def last_export_days(session: Session, kind: str, market_id: int) -> list[date] | None:
     """Return the days that `record_export_days` saved for a market's latest import of a kind, not undone."""
     noted = ChangeRow.details[f"{kind}_export"][str(market_id)]
-    is_undone = exists().where(undoes(aliased(ChangeRow), ChangeRow.id))
+    is_undone = exists().where(undoes_import(aliased(ChangeRow), ChangeRow.id))
     query = select(noted).where(ChangeRow.action == "import", noted.is_not(None), ~is_undone)
     days = session.scalar(query.order_by(ChangeRow.id.desc()).limit(1))
     return days and list(map(date.fromisoformat, days))
 
 
-def note_export(details: dict[str, Any], kind: str, market_id: int, *days: date) -> None:
+def record_export_days(details: dict[str, Any], kind: str, market_id: int, *days: date) -> None:
     """Record in an import's details the days by which a later file of its kind can be seen to be older."""
     details.setdefault(f"{kind}_export", {})[str(market_id)] = [day.isoformat() for day in days]

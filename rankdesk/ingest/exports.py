@@ -16,14 +16,14 @@ from sqlalchemy.orm import Session
 from models import AreaRow, HomeRow, MarketRow
 from models.revenue import RevenueScoresRow
 from rankdesk.core.actors import Actor, Right
-from rankdesk.core.database.bulk import batches
+from rankdesk.core.database.bulk import fetch_in_batches
 from rankdesk.core.errors import RankdeskError
-from rankdesk.core.spreadsheets import guard, spell_number
+from rankdesk.core.spreadsheets import escape_formula, format_cell_number
 from rankdesk.inventory.markets import existing_market
 from rankdesk.store.catalog.scores import unpack_scores
 from rankdesk.store.desk import Desk
 from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS
-from strategies.index.traffic import KEPT, SCORES
+from strategies.index.traffic import RPV_COLUMNS, RPV_LIFETIME
 from strategies.values import NEUTRAL_RPV
 
 HEADERS = ("id", "name", "market", *(name for name in FIELDS if name not in ("id", "name")))
@@ -65,9 +65,9 @@ def _export_rows(desk: Desk, actor: Actor, market: str | None) -> Generator[Sequ
         conditions = [HomeRow.market_id == existing_market(session, market).id] if market is not None else []
         keys = select(func.jsonb_object_keys(HomeRow.attributes)).where(*conditions).distinct()
         attributes = sorted(session.scalars(keys))
-        scores, neutral = _current_scores(session), (float(NEUTRAL_RPV),) * len(SCORES)
-        yield [*HEADERS, *SCORES, *(ATTRIBUTE_PREFIX + name for name in attributes)]
-        for rows in batches(session, _homes_query().where(*conditions)):
+        scores, neutral = _current_scores(session), (float(NEUTRAL_RPV),) * len(RPV_COLUMNS)
+        yield [*HEADERS, *RPV_COLUMNS, *(ATTRIBUTE_PREFIX + name for name in attributes)]
+        for rows in fetch_in_batches(session, _homes_query().where(*conditions)):
             for *fields, market_id, home_attributes in rows:
                 home_scores = scores.get(market_id, {}).get(fields[0].encode(), neutral)
                 yield [*fields, *home_scores, *map((home_attributes or {}).get, attributes)]
@@ -76,10 +76,10 @@ def _export_rows(desk: Desk, actor: Actor, market: str | None) -> Generator[Sequ
 def _current_scores(session: Session) -> dict[int, dict[bytes, tuple[float, ...]]]:
     """Return the revenue-per-view scores that have not expired, by market id and home id."""
     scores = {}
-    current = select(RevenueScoresRow).where(RevenueScoresRow.refreshed_at > datetime.now(UTC) - KEPT)
+    current = select(RevenueScoresRow).where(RevenueScoresRow.refreshed_at > datetime.now(UTC) - RPV_LIFETIME)
     for row in session.scalars(current).all():
         ids, figures = unpack_scores(row)
-        scores[row.market_id] = dict(zip(ids.tolist(), figures[list(SCORES)].tolist(), strict=True))
+        scores[row.market_id] = dict(zip(ids.tolist(), figures[list(RPV_COLUMNS)].tolist(), strict=True))
     return scores
 
 
@@ -99,14 +99,14 @@ def _format_tags(tags: list[str]) -> str:
     return json.dumps(tags, ensure_ascii=False) if NEEDS_JSON("".join(tags)) else ", ".join(tags)
 
 
-SPELLINGS: dict[type, Callable[[Any], str]] = {
-    str: guard,
-    float: spell_number,
+CELL_FORMATTERS: dict[type, Callable[[Any], str]] = {
+    str: escape_formula,
+    float: format_cell_number,
     bool: lambda flag: "true" if flag else "false",
-    list: lambda tags: guard(_format_tags(tags)),
+    list: lambda tags: escape_formula(_format_tags(tags)),
     type(None): lambda _: "",
 }
 
 
 def _format_cell(value: Any) -> str:
-    return SPELLINGS.get(type(value), str)(value)
+    return CELL_FORMATTERS.get(type(value), str)(value)

@@ -8,16 +8,16 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
-from rankdesk.core.database.bulk import batches, is_among
-from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.core.database.bulk import fetch_in_batches, is_among
+from rankdesk.core.errors import RankdeskError, command_hint
 from rankdesk.ingest.parsing.columns import Column
-from rankdesk.ingest.parsing.headers import key_of, usual_places
+from rankdesk.ingest.parsing.headers import header_key, match_headers
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.ingest.parsing.table import Table
 from strategies.base.arrays import Ints
 
 NO_MARKET = 0
-IDS_A_QUERY = 100_000
+IDS_PER_QUERY = 100_000
 ID_HEADERS = (
     *("home id", "listing id", "property id", "unit id", "room id", "rental id", "accommodation id"),
     *("apartment id", "item id", "listing number", "property code", "unit code", "listing map id"),
@@ -28,24 +28,24 @@ HOME_ID = Column(
 )
 
 
-def markets_of(session: Session, table: Table) -> Ints:
+def row_market_ids(session: Session, table: Table) -> Ints:
     """Return, for each row, the id of the market that its home is stored in, or `NO_MARKET`."""
     ids = table.texts("id")
     markets = np.full(len(ids.distinct), NO_MARKET)
-    for start in range(0, len(markets), IDS_A_QUERY):  # never millions of Python strings at once
-        batch = ids.distinct[start : start + IDS_A_QUERY].to_pylist()
-        if stored := stored_markets(session, batch):
+    for start in range(0, len(markets), IDS_PER_QUERY):  # never millions of Python strings at once
+        batch = ids.distinct[start : start + IDS_PER_QUERY].to_pylist()
+        if stored := market_ids_by_home(session, batch):
             markets[start : start + len(batch)] = [stored.get(home_id, NO_MARKET) for home_id in batch]
     return markets[ids.codes]
 
 
-def stored_markets(session: Session, home_ids: list[str]) -> dict[str, int]:
+def market_ids_by_home(session: Session, home_ids: list[str]) -> dict[str, int]:
     """Return the market id of each of these homes that is stored."""
     stored: dict[str, int] = {}
     if session.scalar(select(HomeRow.id).limit(1)) is not None:
-        for start in range(0, len(home_ids), IDS_A_QUERY):
-            in_batch = is_among(HomeRow.id, home_ids[start : start + IDS_A_QUERY])
-            for rows in batches(session, select(HomeRow.id, HomeRow.market_id).where(in_batch)):
+        for start in range(0, len(home_ids), IDS_PER_QUERY):
+            in_batch = is_among(HomeRow.id, home_ids[start : start + IDS_PER_QUERY])
+            for rows in fetch_in_batches(session, select(HomeRow.id, HomeRow.market_id).where(in_batch)):
                 stored.update((home_id, market) for home_id, market in rows)
     return stored
 
@@ -56,36 +56,36 @@ def market_names(session: Session) -> dict[int, str]:
 
 def require_homes(session: Session, table: Table, market: MarketRow | None) -> list[MarketRow]:
     """Refuse the rows whose home is not stored, or is not in `market`. Return the other rows' markets."""
-    refuse_rival_ids(session, table.layout)
-    stored, names = markets_of(session, table), market_names(session)
+    refuse_ambiguous_id_column(session, table.layout)
+    stored, names = row_market_ids(session, table), market_names(session)
     table.refuse(stored == NO_MARKET, "id", "is not the id of a stored home; import the homes first")
     if market:
         cause = f"is a home of another market than {market.name}"
         table.refuse(stored != market.id, "id", cause, detail=lambda row: names[stored[row]])
-    return markets_among(session, np.unique(stored[~table.refused("id")]).tolist())
+    return load_markets(session, np.unique(stored[~table.refused("id")]).tolist())
 
 
-def markets_among(session: Session, ids: Any) -> list[MarketRow]:
+def load_markets(session: Session, ids: Any) -> list[MarketRow]:
     """Return markets in order of name. `ids` is a list of their ids, or a query that gives them."""
     return list(session.scalars(select(MarketRow).where(MarketRow.id.in_(ids)).order_by(MarketRow.name)))
 
 
-def refuse_rival_ids(session: Session, layout: Layout) -> None:
+def refuse_ambiguous_id_column(session: Session, layout: Layout) -> None:
     """Raise if home ids are read from a plain "ID" while a column such as "Property" holds stored ids.
 
     The plain "ID" may then only number the rows, so the user has to choose.
     """
-    id_index = layout.places["id"]
-    if "id" in layout.chosen or key_of(layout.titles[id_index]) != "id":
+    id_index = layout.column_indexes["id"]
+    if "id" in layout.chosen or header_key(layout.titles[id_index]) != "id":
         return
-    for index in usual_places(layout.header, layout.form, vague=True).get("id", []):
+    for index in match_headers(layout.header, layout.table_format, vague=True).get("id", []):
         ids = layout.examples(index)
         if ids != layout.examples(id_index) and session.scalar(
             select(exists().where(is_among(HomeRow.id, ids)))
         ):
             raise RankdeskError(
                 f"The columns “{layout.titles[id_index]}” and “{layout.titles[index]}” could each be the "
-                f"home's id. Choose one{by_command('--column id=HEADER')}."
+                f"home's id. Choose one{command_hint('--column id=HEADER')}."
             )
 
 

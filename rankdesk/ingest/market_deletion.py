@@ -23,7 +23,7 @@ from rankdesk.core.database.locks import Lock, acquire
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.desk import WAIT_SECONDS, BulkWrite, Desk, Write
 from rankdesk.tracking.events.retention import delete_market_log, delete_marketless_events
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 
 ACTION = "market_deletion"
 LOCKS = (Lock.CALENDARS, Lock.HOMES, Lock.PRIORITIES, Lock.HISTORY)
@@ -42,7 +42,7 @@ class Deletion:
     contents: list[str]
 
     def __str__(self) -> str:
-        return f"{self.market}, with {listing(self.contents)}"
+        return f"{self.market}, with {join_with_and(self.contents)}"
 
 
 def preview_deletion(desk: Desk, actor: Actor, market_id: int) -> Deletion:
@@ -61,13 +61,15 @@ def delete_market(desk: Desk, actor: Actor, market_id: int) -> Deletion:
         deletion = _plan_deletion(session, market_id)
         remove_markets(write, [market_id])
         write.change.summary = f"Deleted the market {deletion}"
-        write.take_turn()  # until now, bookings for its homes could still be queued
+        write.take_commit_lock()  # until now, bookings for its homes could still be queued
         is_orphan = ~exists().where(HomeRow.id == QueuedNightsRow.home_id)
         session.execute(delete(QueuedNightsRow).where(is_orphan))
         return deletion
 
     deletion = desk.bulk_write(actor, ACTION, remove, locks=LOCKS)
-    with desk.unrecorded() as session:  # logging takes no locks, so more may have been logged meanwhile
+    with (
+        desk.unaudited_transaction() as session
+    ):  # logging takes no locks, so more may have been logged meanwhile
         delete_market_log(session, [market_id])
     return deletion
 
@@ -124,5 +126,5 @@ def _plan_deletion(session: Session, market_id: int) -> Deletion:
         nouns: session.scalar(select(func.count()).where(condition))
         for nouns, condition in conditions.items()
     }
-    contents = [count(number, *nouns) for nouns, number in counts.items() if number]
+    contents = [count_noun(number, *nouns) for nouns, number in counts.items() if number]
     return Deletion(market.name, contents or ["no homes"])

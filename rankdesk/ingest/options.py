@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from rankdesk.core.progress import Progress, quietly
+from rankdesk.core.progress import Progress, ignore_progress
 
 
 class DateOrder(StrEnum):
@@ -47,7 +47,7 @@ class Options:
     decimal: DecimalMark | None = None
     rating_scale: RatingScale | None = None
     confirm: Callable[[Sequence[str]], bool] = lambda concerns: False
-    progress: Progress = quietly
+    progress: Progress = ignore_progress
 
     @property
     def has_choices_to_remember(self) -> bool:

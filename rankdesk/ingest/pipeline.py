@@ -15,11 +15,11 @@ from rankdesk.core.database.locks import Lock
 from rankdesk.core.database.revisions import latest_revision
 from rankdesk.ingest.concerns import UnconfirmedError, stop_unless_confirmed
 from rankdesk.ingest.options import Options
-from rankdesk.ingest.parsing.bad_rows import free_name, write_bad_rows
+from rankdesk.ingest.parsing.bad_rows import unused_bad_rows_path, write_bad_rows
 from rankdesk.ingest.parsing.columns import Format
-from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout, find_layout
+from rankdesk.ingest.parsing.layout import Layout, MissingColumnsError, find_layout
 from rankdesk.ingest.parsing.mappings import Mapping
-from rankdesk.ingest.parsing.reader import Check, read_table
+from rankdesk.ingest.parsing.reader import LayoutCheck, read_table
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.report import Outcome, Report
 from rankdesk.ingest.wrong_kind import wrong_kind_concern
@@ -28,7 +28,7 @@ from rankdesk.store.desk import BulkWrite, Desk
 
 ACTION = "import"
 WAIT_SECONDS = 1800  # for another import of the same subject, or a restore
-RECORDED = (
+RECORDED_FIELDS = (
     "kind",
     "file",
     "rows",
@@ -42,7 +42,7 @@ RECORDED = (
 )
 
 
-def inspect(desk: Desk, path: Path, table_format: Format, options: Options) -> Layout:
+def inspect_layout(desk: Desk, path: Path, table_format: Format, options: Options) -> Layout:
     """Return how a file's columns would be mapped, judging by its first rows."""
     with desk.read() as session:
         mappings = _load_mappings(session, table_format.name)
@@ -57,7 +57,7 @@ def import_table(
     options: Options,
     store: Callable[[BulkWrite, Table], Outcome],
     locks: Collection[Lock],
-    check: Check = lambda layout: None,
+    check: LayoutCheck = lambda layout: None,
 ) -> Report:
     """Read a file and pass its table to `store`, whose writes are committed all together or not at all.
 
@@ -78,9 +78,9 @@ def import_table(
 
     try:
         unchecked = read_table(path, table_format, options, mappings, check_kind)
-    except LackingColumnsError as error:
-        raise LackingColumnsError(error.layout, wrong_kind_concern(error.layout)) from None
-    bad_rows_file = cache(lambda: options.bad_rows or free_name(path))
+    except MissingColumnsError as error:
+        raise MissingColumnsError(error.layout, wrong_kind_concern(error.layout)) from None
+    bad_rows_file = cache(lambda: options.bad_rows or unused_bad_rows_path(path))
 
     def work(write: BulkWrite) -> Report:
         table = unchecked.copy()
@@ -99,7 +99,7 @@ def import_table(
             rows=len(table),
             read_as=layout.source.description + header,
             columns=table.readings(),
-            unused_columns=layout.unused,
+            unused_columns=layout.unused_titles,
             concerns=table.concerns,
             skipped=int(table.bad.sum()),
             problems=table.problems(),
@@ -138,10 +138,10 @@ def conclude(write: BulkWrite, report: Report) -> None:
     report.file = report.file.encode("utf-8", "replace").decode()
     write.change.summary = report.summary
     everything = asdict(report)
-    recorded = {name: everything[name] for name in RECORDED}
+    recorded = {name: everything[name] for name in RECORDED_FIELDS}
     recorded["columns"] = {reading.field: reading.header for reading in report.columns}
     write.change.details = write.details | recorded
-    write.take_turn()
+    write.take_commit_lock()
     report.change = write.revision
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rankdesk.core.errors import RankdeskError
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 
 # What to say on the command line, by the option that resolves a problem.
 REMEDIES = {
@@ -15,8 +15,8 @@ REMEDIES = {
     "move": "To move homes between markets, give --move.",
     "add_up": "Keep one row for each home and day or, if the rows are parts of the day, give --add-up.",
 }
-PROBLEMS_SHOWN = 8
-LISTED = 200  # the most rows in a listing
+MAX_PROBLEMS_SHOWN = 8
+MAX_LISTED = 200  # the most rows in a listing
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ class Fault:
     unit: str = "Row"
 
     @property
-    def what(self) -> str:
+    def description(self) -> str:
         if self.column is None:
             return f"the row {self.cause}"
         value = f"“{self.value}”" if self.value else "the value"
         return f"{'column' if self.unit == 'Row' else 'property'} “{self.column}”: {value} {self.cause}"
 
     def __str__(self) -> str:
-        return f"{self.unit} {self.row:,}{',' if self.column else ':'} {self.what}."
+        return f"{self.unit} {self.row:,}{',' if self.column else ':'} {self.description}."
 
 
 @dataclass(frozen=True)
@@ -55,20 +55,20 @@ class Problem:
     values: list[str] = field(default_factory=list)
 
 
-def describe(problems: list[Problem]) -> list[str]:
+def describe_problems(problems: list[Problem]) -> list[str]:
     """Return the lines that the command prints for problems: a few examples of each, and its remedy."""
     lines: list[str] = []
-    for problem in problems[:PROBLEMS_SHOWN]:
+    for problem in problems[:MAX_PROBLEMS_SHOWN]:
         examples = problem.examples[:3]
         lines += map(str, examples)
         if more := problem.rows - len(examples):
             lines[-1] += f" ({more:,} more like this.)"
         if len(problem.values) > len(examples):
-            lines.append(f"They are {listing([f'“{value}”' for value in problem.values])}.")
+            lines.append(f"They are {join_with_and([f'“{value}”' for value in problem.values])}.")
         if problem.option:
             lines.append(REMEDIES[problem.option])
-    if len(problems) > PROBLEMS_SHOWN:
-        lines.append(f"And {count(len(problems) - PROBLEMS_SHOWN, 'more kind')} of problem.")
+    if len(problems) > MAX_PROBLEMS_SHOWN:
+        lines.append(f"And {count_noun(len(problems) - MAX_PROBLEMS_SHOWN, 'more kind')} of problem.")
     return lines
 
 
@@ -81,14 +81,18 @@ class BadRowsError(RankdeskError):
     """An import stopped because of bad rows, and stored nothing."""
 
     def __init__(self, file: str, bad: int, rows: int, problems: list[Problem], unit: str = "row") -> None:
-        self.headline = f"{bad:,} of {count(rows, unit)} in {file} cannot be used, so nothing was imported."
+        self.headline = (
+            f"{bad:,} of {count_noun(rows, unit)} in {file} cannot be used, so nothing was imported."
+        )
         self.problems = problems
         advice = ["--skip-bad-rows imports the others and writes these to a file."] if bad < rows else []
-        super().__init__("\n".join([self.headline, *(f"  {line}" for line in describe(problems)), *advice]))
+        super().__init__(
+            "\n".join([self.headline, *(f"  {line}" for line in describe_problems(problems)), *advice])
+        )
 
 
 @dataclass(frozen=True)
-class Reading:
+class FieldReading:
     """How one field was read: from which header, as what, in how many rows, and one cell before and after."""
 
     field: str
@@ -134,7 +138,7 @@ class Report(Outcome):
     dry_run: bool
     rows: int
     read_as: str
-    columns: list[Reading] = field(default_factory=list)
+    columns: list[FieldReading] = field(default_factory=list)
     unused_columns: list[str] = field(default_factory=list)
     concerns: list[str] = field(default_factory=list)
     skipped: int = 0

@@ -15,14 +15,14 @@ from rankdesk.ingest.parsing.columns import Texts
 from strategies.base.arrays import Ints
 from strategies.index.packed import TAG_SEPARATOR
 
-ROWS_A_WRITE = 10_000
+ROWS_PER_WRITE = 10_000
 SQL_TYPES = {"whole": "integer", "date": "date", "flag": "boolean", "tags": "text[]"} | dict.fromkeys(
     ("number", "money", "latitude", "longitude"), "float8"
 )
 ARROW_TYPES = {"float8": pa.float64(), "integer": pa.int32(), "date": pa.date32(), "boolean": pa.bool_()}
 
 
-def cells_of(values: Any, sql_type: str, rows: Ints) -> pa.Array:
+def copy_column(values: Any, sql_type: str, rows: Ints) -> pa.Array:
     """Return some rows of a column as an Arrow array that COPY reads as `sql_type`, with null for unknown."""
     if sql_type == "text[]":
         texts = values.take(rows).cast(pa.string())
@@ -56,9 +56,9 @@ def copy_blocks(
         connection.cursor() as cursor,
         cursor.copy(statement.encode(), writer=QueuedLibpqWriter(cursor)) as copy,
     ):
-        for start in range(0, len(rows), ROWS_A_WRITE):
+        for start in range(0, len(rows), ROWS_PER_WRITE):
             report_progress(start / len(rows))
-            copy.write(_as_csv(build_block(rows[start : start + ROWS_A_WRITE])))
+            copy.write(_as_csv(build_block(rows[start : start + ROWS_PER_WRITE])))
 
 
 def _as_csv(block: pa.Table) -> bytes:

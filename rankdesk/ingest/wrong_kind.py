@@ -1,6 +1,6 @@
 """Noticing from its headers that a file is being imported as the wrong kind, such as traffic as homes."""
 
-from rankdesk.ingest.parsing.headers import usual_places
+from rankdesk.ingest.parsing.headers import match_headers
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.ingest.registry import IMPORT_KINDS, ImportKind
 
@@ -10,7 +10,7 @@ def wrong_kind_concern(layout: Layout) -> str | None:
     fits = {kind: fit for kind in IMPORT_KINDS.values() if (fit := _better_fit(layout, kind))}
     if not fits or layout.chosen:
         return None
-    likeliest, read_as = max(fits, key=fits.__getitem__), IMPORT_KINDS[layout.form.name]
+    likeliest, read_as = max(fits, key=fits.__getitem__), IMPORT_KINDS[layout.table_format.name]
     return f"Its columns are those of {likeliest.contents}, and it is being imported as {read_as.contents}."
 
 
@@ -21,22 +21,22 @@ def _better_fit(layout: Layout, kind: ImportKind) -> tuple[int, int] | None:
     also read more columns, unless the file lacks something that the present kind requires.
     """
     table_format = kind.table_format
-    if table_format is None or kind.name == layout.form.name:
+    if table_format is None or kind.name == layout.table_format.name:
         return None
-    found = usual_places(layout.header, table_format)
+    found = match_headers(layout.header, table_format)
     if not all(need.is_met(found) for need in table_format.needs):
         return None
     required = {
         name
         for need in table_format.needs
-        for alternative in need.ways
+        for alternative in need.alternatives
         for name in alternative
         if name in found
     }
-    read_columns = set(layout.places.values())
+    read_columns = set(layout.column_indexes.values())
     if {found[name][0] for name in required} <= read_columns:
         return None
-    is_incomplete = not all(need.is_met(layout.places) for need in layout.form.needs)
+    is_incomplete = not all(need.is_met(layout.column_indexes) for need in layout.table_format.needs)
     is_marked = kind.marker_field is None or kind.marker_field in found
     is_better = len(found) > len(read_columns) or (is_incomplete and is_marked)
     return (len(required), len(found)) if is_better else None

@@ -12,12 +12,12 @@ from sqlalchemy import delete, func, select, true, update
 from sqlalchemy.orm import Session
 
 from models import CalendarRow, HomeRow, MarketRow, QueuedNightsRow, ReservationRow
-from rankdesk.core.database.bulk import batches, copy_rows, driver, is_among
+from rankdesk.core.database.bulk import copy_rows, driver_connection, fetch_in_batches, is_among
 from rankdesk.core.database.locks import Lock, try_acquire
-from rankdesk.inventory.reservations import Availability, Reservation, Reservations, after_change
+from rankdesk.inventory.reservations import Availability, Reservation, Reservations, reservations_after
 from rankdesk.store.catalog.calendars import load_calendars, queued_changes
 from rankdesk.store.desk import BulkWrite, Write
-from rankdesk.store.packed_calendars import NightsChange, apply_changes, terms_of
+from rankdesk.store.packed_calendars import NightsChange, apply_changes, restrictions_of
 from strategies.base.arrays import EPOCH, day_of
 from strategies.index.calendar import PackedCalendar
 
@@ -62,7 +62,7 @@ def change_nights(write: Write, changes: Sequence[NightsChange]) -> list[str]:
     return [
         home_id
         for home_id, calendar in altered.items()
-        if terms_of(calendar) != terms_of(calendars.get(home_id))
+        if restrictions_of(calendar) != restrictions_of(calendars.get(home_id))
     ]
 
 
@@ -74,7 +74,7 @@ def replay_changes(write: BulkWrite, since: int) -> None:
     _drain_queue(write, write.session.scalar(select(func.max(QueuedNightsRow.revision))) or 0)
 
 
-def forget_changes(session: Session, revision: int) -> None:
+def delete_applied_changes(session: Session, revision: int) -> None:
     """Delete the queue's applied changes up to a revision, which no import can still need."""
     row = QueuedNightsRow
     session.connection().execute(delete(row).where(row.revision <= revision, ~row.is_pending))
@@ -148,7 +148,7 @@ def _after_changes(
 ) -> dict[str, Reservations]:
     after = dict(stored)
     for change in changes:
-        after[change.home_id] = after_change(after[change.home_id], change)
+        after[change.home_id] = reservations_after(after[change.home_id], change)
     return after
 
 
@@ -156,7 +156,7 @@ def _stored_reservations(session: Session, home_ids: Collection[str]) -> dict[st
     row, by_home = ReservationRow, defaultdict(list)
     nights = row.check_in - EPOCH, row.check_out - EPOCH
     query = select(row.home_id, row.external_id, *nights, row.is_held, row.is_from_api)
-    for rows in batches(session, query.where(is_among(row.home_id, home_ids))):
+    for rows in fetch_in_batches(session, query.where(is_among(row.home_id, home_ids))):
         for home_id, *terms in rows:
             by_home[home_id].append(Reservation(*terms))
     return {home_id: frozenset(by_home.get(home_id, ())) for home_id in home_ids}
@@ -175,6 +175,8 @@ def _store_reservations(
         ]
 
     if gone := rows(before, after):
-        driver(session).execute(DELETE_RESERVATIONS.encode(), list(map(list, zip(*gone, strict=True))))
+        driver_connection(session).execute(
+            DELETE_RESERVATIONS.encode(), list(map(list, zip(*gone, strict=True)))
+        )
     if added := rows(after, before):
         copy_rows(session, ReservationRow.__tablename__, RESERVATION_COLUMNS, added)

@@ -10,7 +10,7 @@ from strategies.base.markets import Market
 from strategies.index.homes import Homes
 
 
-def labels_in(homes: Homes, market: Market, field: str) -> list[str]:
+def facet_values(homes: Homes, market: Market, field: str) -> list[str]:
     """Return the values of a text field, or the tags, of a market's homes, commonest first. It is cached."""
 
     def gather() -> list[str]:
@@ -18,11 +18,11 @@ def labels_in(homes: Homes, market: Market, field: str) -> list[str]:
         counts = Counter(chain.from_iterable(values) if field == "tags" else filter(None, values))
         return [label for label, _ in counts.most_common()]
 
-    return homes.of_market(("labels in", field), [field], market.id, gather)
+    return homes.derived_per_market(("labels in", field), [field], market.id, gather)
 
 
 def has_field(homes: Homes, market: Market, field: str) -> bool:
     """Return whether any of the market's homes has a value for a field."""
     if FIELDS[field].is_numeric:
         return not np.isnan(homes[field][homes.rows_in_market(market.id)]).all()
-    return bool(labels_in(homes, market, field))
+    return bool(facet_values(homes, market, field))

@@ -17,11 +17,11 @@ from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.arrays import Floats, Ints, Mask, day_number, day_of
 from strategies.base.geo import miles_from, unit_vectors
 from strategies.base.markets import Market
-from strategies.base.phrases import count, long_date
+from strategies.base.phrases import count_noun, long_date
 from strategies.candidates import Candidates
 from strategies.index.calendar import NO_CALENDAR
 from strategies.index.catalog import Catalog
-from strategies.index.traffic import SCORES
+from strategies.index.traffic import RPV_COLUMNS
 from strategies.rules.base import BaseRule, Dropping
 from strategies.search import Search
 from strategies.search_areas import Circle
@@ -32,12 +32,12 @@ Level = Literal["problem", "notice", "fine"]
 EXAMPLES = 5
 # A far-off home is this many miles from the centre, and this many times as far as nine in ten homes.
 FAR_MILES, FAR_FACTOR = 25, 3
-WILD_FACTOR = 10  # a price this many times above or below the median is an outlier
+PRICE_OUTLIER_FACTOR = 10  # a price this many times above or below the median is an outlier
 ENDING_SOON_DAYS = 30
 # A missing value is only a notice while less than this share of homes lack it.
-MOST_MISSING = 0.2
-FILTERED = ("capacity", "bedrooms", "price")
-FROM_REVIEWS = ("rating", "stars", "good_reviews", "five_star_reviews")
+PROBLEM_SHARE = 0.2
+FILTERED_VALUES = ("capacity", "bedrooms", "price")
+REVIEW_VALUES = ("rating", "stars", "good_reviews", "five_star_reviews")
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ class Health:
     @property
     def summary(self) -> str:
         levels = [finding.level for finding in self.findings]
-        found = [count(levels.count(level), level) for level in ("problem", "notice") if level in levels]
+        found = [count_noun(levels.count(level), level) for level in ("problem", "notice") if level in levels]
         verdict = " and ".join(found) or "Nothing wrong"
-        return f"{verdict} in the {count(self.homes, 'active home')} of {self.market}."
+        return f"{verdict} in the {count_noun(self.homes, 'active home')} of {self.market}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ def check_health(
 ) -> Health:
     """Run every check on a market. Each finding lists up to `examples` homes."""
     actor.require(Right.SEE_INSIDE)
-    homes, live = snapshot.catalog.homes, snapshot.library.live(market.id, now)
+    homes, live = snapshot.catalog.homes, snapshot.registry.live(market.id, now)
     rows = homes.active_in_market(market.id)
     context = _CheckContext(
         snapshot.catalog,
@@ -150,19 +150,19 @@ def homes_without_calendar(session: Session, home_ids: Collection[str]) -> list[
 
 
 def _missing_values(context: _CheckContext) -> Iterator[Finding]:
-    for name in dict.fromkeys(context.reads + FILTERED):
+    for name in dict.fromkeys(context.reads + FILTERED_VALUES):
         missing = np.isnan(context.values(name))
-        if name in FROM_REVIEWS:  # a home that nobody has reviewed yet lacks nothing
+        if name in REVIEW_VALUES:  # a home that nobody has reviewed yet lacks nothing
             missing &= context.values("reviews") != 0
         effects = []
         if name in context.reads:
             result = "but no home has it" if missing.all() else "and they rank lower without it"
             effects.append(f"The live strategy, {context.strategy}, uses it, {result}.")
-        if name in FILTERED:
+        if name in FILTERED_VALUES:
             effects.append("A search that filters on it leaves them out.")
         # A bed in a shared room has no bedrooms to count.
         is_expected = name == "bedrooms" and context.market.is_monthly and name not in context.reads
-        level: Level = "problem" if missing.mean() >= MOST_MISSING and not is_expected else "notice"
+        level: Level = "problem" if missing.mean() >= PROBLEM_SHARE and not is_expected else "notice"
         title = f"“{label_of(name)}” is missing"
         yield context.finding(f"missing:{name}", title, level, missing, " ".join(effects))
 
@@ -180,9 +180,9 @@ def _far_off_homes(context: _CheckContext) -> Iterator[Finding]:
         "Far-off coordinates",
         "problem",
         miles > limit,
-        f"They are over {market.distance(limit)} from the market's centre, where its searches do not reach. "
-        "Check their coordinates, and their market.",
-        lambda index: f"{market.distance(miles[index])} away",
+        f"They are over {market.format_distance(limit)} from the market's centre, where its searches do not "
+        "reach. Check their coordinates, and their market.",
+        lambda index: f"{market.format_distance(miles[index])} away",
         miles,
     )
 
@@ -200,10 +200,12 @@ def _price_outliers(context: _CheckContext) -> Iterator[Finding]:
         "wild_prices",
         "Wild prices",
         "problem",
-        factor > WILD_FACTOR,
-        f"They cost over {WILD_FACTOR} times more, or less, than is usual for their size: often a monthly "
-        "rate, a placeholder or another currency. They lead the price sorts.",
-        lambda index: f"{market.money(prices[index])}; usual is {market.money(round(median[index]))}",
+        factor > PRICE_OUTLIER_FACTOR,
+        f"They cost over {PRICE_OUTLIER_FACTOR} times more, or less, than is usual for their size: often a "
+        "monthly rate, a placeholder or another currency. They lead the price sorts.",
+        lambda index: (
+            f"{market.format_money(prices[index])}; usual is {market.format_money(round(median[index]))}"
+        ),
         factor,
     )
 
@@ -252,8 +254,8 @@ def _calendar_gaps(context: _CheckContext) -> Iterator[Finding]:
 
 
 def _expired_scores(context: _CheckContext) -> Iterator[Finding]:
-    is_read = not set(SCORES).isdisjoint(context.reads)
-    has_lapsed = context.market.id in context.catalog.lapsed_markets(context.now)
+    is_read = not set(RPV_COLUMNS).isdisjoint(context.reads)
+    has_lapsed = context.market.id in context.catalog.markets_with_expired_rpv(context.now)
     yield context.finding(
         "rpv_lapsed",
         "Revenue per view has lapsed",
@@ -272,7 +274,7 @@ def _hidden_by_rules(context: _CheckContext) -> Iterator[Finding]:
             yield context.finding(
                 rule.kind,
                 check.title,
-                "problem" if hidden.mean() >= MOST_MISSING else "notice",
+                "problem" if hidden.mean() >= PROBLEM_SHARE else "notice",
                 hidden,
                 f"{rule.summary} {check.advice}",
                 check.detail,

@@ -9,14 +9,14 @@ from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
 from rankdesk.core.actors import Actor
-from rankdesk.core.edits import as_json, differences, last_editor
+from rankdesk.core.edits import as_json, fields_to_write, last_editor
 from rankdesk.core.errors import RankdeskError, validating
 from rankdesk.inventory.patches import HomePatches
-from rankdesk.inventory.places import coordinate_slip
+from rankdesk.inventory.places.lookup import coordinate_mistake
 from rankdesk.store.desk import Desk, Write
 from strategies.base.fields import FIELDS, HomeField
 from strategies.base.geo import Point
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
 EDITABLE = {name: field for name, field in FIELDS.items() if name != "id"}
 
@@ -45,13 +45,13 @@ def details_model() -> type[BaseModel]:
     return create_model("HomeDetails", __config__=config, **details_fields())
 
 
-def checked_details(details: Mapping[str, Any]) -> dict[str, Any]:
+def validate_details(details: Mapping[str, Any]) -> dict[str, Any]:
     """Validate some of a home's details, and return them normalised for storage."""
     with validating("The home"):
-        return as_stored(details_model().model_validate(details).model_dump(exclude_unset=True))
+        return normalize_details(details_model().model_validate(details).model_dump(exclude_unset=True))
 
 
-def as_stored(details: Mapping[str, Any]) -> dict[str, Any]:
+def normalize_details(details: Mapping[str, Any]) -> dict[str, Any]:
     """Normalise details for storage: an empty text or a rating of 0 becomes None, and no tag comes twice."""
     values = dict(details)
     for name, value in values.items():
@@ -85,7 +85,7 @@ def edit_home(
 
 def _check_position(session: Session, home: HomeRow) -> None:
     market, point = session.get_one(MarketRow, home.market_id), Point(home.latitude, home.longitude)
-    if mistake := coordinate_slip(Point(market.latitude, market.longitude), point):
+    if mistake := coordinate_mistake(Point(market.latitude, market.longitude), point):
         raise RankdeskError(
             f"Nothing was saved. The {mistake.field} {mistake.cause}, "
             f"which puts the home far from {market.name}."
@@ -101,12 +101,12 @@ def write_details(
         raise RankdeskError(f"There is no home with the id “{home_id}”.")
     # Only what was touched is checked, so that an odd imported value does not block other edits.
     touched = {name: value for name, value in changes.items() if value != seen.get(name, ...)}
-    requested, patches = checked_details(touched), HomePatches(write, [home_id])
+    requested, patches = validate_details(touched), HomePatches(write, [home_id])
     current = {
         name: patches.area_name(home_id) if name == "area" else getattr(home, name) for name in requested
     }
     editor = partial(last_editor, write.session, "home", home_id)
-    changed = differences(as_stored(current), requested, as_stored(seen), _label, editor)
+    changed = fields_to_write(normalize_details(current), requested, normalize_details(seen), _label, editor)
     if not changed:
         write.discard()
         return []
@@ -128,4 +128,4 @@ def _label(name: str) -> str:
 def _summary(home_id: str, changed: Mapping[str, Any]) -> str:
     if changed.keys() == {"active"}:
         return f"{'Reactivated' if changed['active'] else 'Deactivated'} home {home_id}"
-    return f"Edited home {home_id}: {listing([_label(name) for name in changed])}"
+    return f"Edited home {home_id}: {join_with_and([_label(name) for name in changed])}"

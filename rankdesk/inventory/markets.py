@@ -14,18 +14,18 @@ from sqlalchemy.orm import Session
 from models import AreaRow, HomeRow, MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.bulk import is_among
-from rankdesk.core.edits import differences, last_editor
+from rankdesk.core.edits import fields_to_write, last_editor
 from rankdesk.core.errors import ConflictError, RankdeskError, validating
-from rankdesk.inventory.places import coordinate_slip
+from rankdesk.inventory.places.lookup import coordinate_mistake
 from rankdesk.store.desk import BulkWrite, Desk, Write
 from rankdesk.store.market_names import MarketNames
 from strategies.base.geo import Point
 from strategies.base.markets import DistanceUnit, Market, Period
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.index.text import fold
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
-SMALLEST_PAGE_SIZE, LARGEST_PAGE_SIZE = 5, 200
+MIN_PAGE_SIZE, MAX_PAGE_SIZE = 5, 200
 MILE_COUNTRIES = ("US", "GB", "PR")
 LABELS = {
     "page_size": "number of homes on a page",
@@ -50,7 +50,7 @@ class MarketSettings(BaseModel):
     distance_unit: DistanceUnit
     lets_by: Period = "night"
     needs_calendar: bool | None = None
-    page_size: int = Field(Market.page_size, ge=SMALLEST_PAGE_SIZE, le=LARGEST_PAGE_SIZE)
+    page_size: int = Field(Market.page_size, ge=MIN_PAGE_SIZE, le=MAX_PAGE_SIZE)
     cluster_radius: int = Field(Market.cluster_radius, ge=40, le=160)
     cluster_last_zoom: int = Field(Market.cluster_last_zoom, ge=8, le=20)
 
@@ -137,7 +137,7 @@ def _check_centre(session: Session, market: MarketRow) -> None:
     medians = (func.percentile_disc(0.5).within_group(axis) for axis in (HomeRow.latitude, HomeRow.longitude))
     median = session.execute(select(*medians).where(HomeRow.market_id == market.id)).one()
     if None not in median and (
-        mistake := coordinate_slip(Point(*median), Point(market.latitude, market.longitude))
+        mistake := coordinate_mistake(Point(*median), Point(market.latitude, market.longitude))
     ):
         raise RankdeskError(f"Nothing was saved. The centre's {mistake.field} {mistake.cause}.")
 
@@ -152,14 +152,16 @@ def write_settings(
     shown = before
     if seen.get("needs_calendar") is False and requested.get("needs_calendar") is not None:
         shown = before | {"needs_calendar": bool(market.needs_calendar)}  # a form shows undecided as off
-    changed = differences(
+    changed = fields_to_write(
         shown, requested, seen, _label, partial(last_editor, write.session, "market", market.id)
     )
     if find_market(write.session, changed.get("name", market.name)) not in (None, market):
         raise RankdeskError(f"There is already a market called “{changed['name']}”.")
     if not changed:
         write.discard()
-    write.change.summary = f"Changed the {listing([_label(field) for field in changed])} of {market.name}"
+    write.change.summary = (
+        f"Changed the {join_with_and([_label(field) for field in changed])} of {market.name}"
+    )
     write.change.details = {
         "market": market.id,
         "fields": {field: [before[field], changed[field]] for field in changed},
@@ -171,7 +173,7 @@ def write_settings(
     return list(changed)
 
 
-def settings_of(market: Market) -> dict[str, Any]:
+def market_settings_of(market: Market) -> dict[str, Any]:
     """Return a market's editable settings, keyed by the fields of `MarketSettings`."""
     values = asdict(market) | market.centre._asdict()
     return {field: values[field] for field in MarketSettings.model_fields}
@@ -206,7 +208,7 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
         if not renamed:
             write.discard()
         affected = HomeRow.market_id == market.id, is_among(HomeRow.area, renamed)
-        write.expect(session.scalar(select(func.count()).where(*affected)) or 0)
+        write.expect_rows(session.scalar(select(func.count()).where(*affected)) or 0)
         for code, name in renamed.items():
             values: dict[str, Any] = {"name": name, "former_names": [*former.get(code, ()), shown[code]]}
             values["revision"] = write.revision
@@ -217,7 +219,7 @@ def rename_areas(desk: Desk, actor: Actor, market_name: str, names: dict[str, st
             homes.values(revision=write.revision), execution_options={"synchronize_session": False}
         )
         pairs = [f"{old} to {new}" for old, new in names.items() if old != new]
-        write.change.summary = f"Renamed areas of {market.name}: {listing(pairs)}"
+        write.change.summary = f"Renamed areas of {market.name}: {join_with_and(pairs)}"
 
     desk.bulk_write(actor, "areas", rename)
 

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon
 
-from rankdesk.inventory.places import areas_of
+from rankdesk.inventory.places.lookup import areas_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.arrays import Column, Floats, Ints
 from strategies.base.geo import Point, wrap_longitude
@@ -20,8 +20,8 @@ IMPORTED_TOLERANCE = 1 / 1500
 SITE_SPACING = 1 / 150
 DERIVED_TOLERANCE = 1 / 90
 MARGIN = 1 / 36
-LEAST_WIDTH = 0.01  # degrees, about a kilometre
-LEAST_SHARE = 0.2  # a detached piece of an area is drawn only if it has this share of the area's homes
+MIN_WIDTH = 0.01  # degrees, about a kilometre
+MIN_PIECE_SHARE = 0.2  # a detached piece of an area is drawn only if it has this share of the area's homes
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ def _simplify_imported(imported: tuple[tuple[str, bytes], ...], centre: Point) -
     flat = shapely.transform(shapely.from_wkb([wkb for _, wkb in imported]), plane.flatten)
     shapes = np.array([_only_polygons(shape) for shape in shapely.make_valid(flat)], object)
     west, south, east, north = shapely.total_bounds(shapes)
-    tolerance = max(LEAST_WIDTH, east - west, north - south) * IMPORTED_TOLERANCE
+    tolerance = max(MIN_WIDTH, east - west, north - south) * IMPORTED_TOLERANCE
     # Simplifying neighbours together keeps their border one line, but needs them to share it exactly.
     simplify = shapely.coverage_simplify if shapely.coverage_is_valid(shapes) else shapely.simplify
     return plane.outlines([name for name, _ in imported], simplify(shapes, tolerance))
@@ -98,7 +98,7 @@ def _derive_from_homes(homes: Homes, market: Market) -> tuple[Outline, ...]:
     plane = _Plane(market.centre)
     points = plane.flatten(np.column_stack([homes["longitude"][rows], homes["latitude"][rows]]))
     areas = np.repeat(np.arange(len(members)), [len(area_rows) for area_rows in members.values()])
-    width = max(LEAST_WIDTH, float(np.ptp(np.percentile(points, [1, 99], axis=0), axis=0).max()))
+    width = max(MIN_WIDTH, float(np.ptp(np.percentile(points, [1, 99], axis=0), axis=0).max()))
 
     sites, site_areas, weights = _sites(points, areas, width * SITE_SPACING)
     main = _in_main_pieces(_territories(sites, site_areas, width), sites, site_areas, weights)
@@ -163,7 +163,9 @@ def _in_main_pieces(
         homes_in_piece = np.bincount(piece, weights[indexes][site], len(pieces))
         main.append(
             indexes[
-                site[homes_in_piece[piece] >= min(homes_in_piece.max(), LEAST_SHARE * homes_in_piece.sum())]
+                site[
+                    homes_in_piece[piece] >= min(homes_in_piece.max(), MIN_PIECE_SHARE * homes_in_piece.sum())
+                ]
             ]
         )
     return np.unique(np.concatenate(main))

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from models import AreaRow, HomeRow
-from rankdesk.core.database.bulk import driver, is_among
+from rankdesk.core.database.bulk import driver_connection, is_among
 from rankdesk.core.edits import as_json
 from rankdesk.core.errors import RankdeskError
 from rankdesk.inventory.upsert import Upsert
@@ -106,7 +106,7 @@ class HomePatches:
         values = {name: f"new.{name}" for name in ("id", *blank)} | upsert.values
         statement = INSERT.format(columns=", ".join(values), values=", ".join(values.values()))
         parameters = {"blank": Jsonb(blank), "patches": Jsonb(patches)}
-        driver(self._write.session).execute(statement.encode(), parameters, prepare=False)
+        driver_connection(self._write.session).execute(statement.encode(), parameters, prepare=False)
 
     def _upsert(self, patches: Collection[dict[str, Any]]) -> Upsert:
         return Upsert(self._write, sorted({name for patch in patches for name in patch}))

@@ -65,7 +65,7 @@ def without_nights(reservations: Reservations, freed: NightSet) -> Reservations:
     return reservations.difference(affected) | remainders if affected else reservations
 
 
-def after_change(reservations: Reservations, change: NightsChange) -> Reservations:
+def reservations_after(reservations: Reservations, change: NightsChange) -> Reservations:
     """Return the reservations once the API has blocked or freed some nights.
 
     A block becomes a reservation with no id, identified by its dates.
@@ -79,7 +79,7 @@ def after_change(reservations: Reservations, change: NightsChange) -> Reservatio
 
 
 @dataclass
-class Listed:
+class ImportedReservations:
     """The rows that an imported list of reservations has for one home.
 
     `rows` are held or cancelled. `unconfirmed` have ids, and held nights only if they are stored as held.
@@ -96,8 +96,8 @@ class Listed:
         self.rows.add(row)
 
 
-def after_list(
-    stored: Reservations, listed: Listed, moved: Container[str] = ()
+def merge_reservations(
+    stored: Reservations, listed: ImportedReservations, moved: Container[str] = ()
 ) -> tuple[Reservations, NightSet]:
     """Merge an imported list into a home's stored reservations. Return the result and the nights freed.
 

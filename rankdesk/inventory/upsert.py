@@ -7,8 +7,8 @@ Postgres. The SQL is put together from column names only; no given value is ever
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rankdesk.core.database.bulk import driver
-from rankdesk.inventory.reposts.storage import follow_homes
+from rankdesk.core.database.bulk import driver_connection
+from rankdesk.inventory.reposts.storage import rematch_changed_homes
 from rankdesk.store.desk import Write
 from strategies.base.fields import FLAGS
 
@@ -65,7 +65,7 @@ class Upsert:
         )
         if list_ids:
             statement += " RETURNING old.id"
-        connection, stamp = driver(self._write.session), {"revision": self._write.revision}
+        connection, stamp = driver_connection(self._write.session), {"revision": self._write.revision}
         home_ids: set[str] = set()
         updated = 0
         for parameters in steps:
@@ -74,5 +74,5 @@ class Upsert:
             if list_ids:
                 home_ids.update(home_id for (home_id,) in cursor)
         if updated:  # a new home has no photos yet, so adding one changes no match
-            follow_homes(self._write)
+            rematch_changed_homes(self._write)
         return home_ids

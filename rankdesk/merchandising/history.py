@@ -9,25 +9,25 @@ from typing import Any
 from sqlalchemy import ColumnElement, CompoundSelect, SQLColumnExpression, exists, func, or_, select, union
 
 from models import ChangeRow, HomeChangeRow, MarketRow, PriorityRow
-from rankdesk.core.actors import WRITES, Actor, Right
+from rankdesk.core.actors import RIGHT_BY_ACTION, Actor, Right
 from rankdesk.core.database.bulk import is_among
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.concerns import undoes
+from rankdesk.ingest.concerns import undoes_import
 from rankdesk.ingest.undo import LOCKS, undo_import, undo_period
-from rankdesk.inventory.homes import checked_details, write_details
+from rankdesk.inventory.homes import validate_details, write_details
 from rankdesk.inventory.markets import write_settings
-from rankdesk.merchandising.priorities.undo import Step, steps_of, undo_priorities
+from rankdesk.merchandising.priorities.undo import PriorityStep, steps_of, undo_priorities
 from rankdesk.store.desk import BulkWrite, Desk, Write
-from strategies.base.phrases import count
-from strategies.index.text import KEYBOARD_MARKS, without_invisible, words
+from strategies.base.phrases import count_noun
+from strategies.index.text import KEYBOARD_MARKS, tokenize, without_invisible
 
-EDITS = ("home", "market")  # actions that record each field's value before and after
-UNDOABLE = ("priority", *EDITS)
+FIELD_EDIT_ACTIONS = ("home", "market")  # actions that record each field's value before and after
+UNDOABLE_ACTIONS = ("priority", *FIELD_EDIT_ACTIONS)
 # Actions whose summary lists the homes' ids, when there are few.
-NAME_THEIR_HOMES = ("home", "homes", "availability", "repost")
-NIGHTLY = "rpv"  # refreshes of revenue per view, which are listed with the jobs instead
+ACTIONS_NAMING_HOMES = ("home", "homes", "availability", "repost")
+RPV_ACTION = "rpv"  # refreshes of revenue per view, which are listed with the jobs instead
 # An import of priorities is recorded as a change to priorities.
-FROM_FILE = ChangeRow.action.in_(("import", "priority")) & ChangeRow.details["file"].is_not(None)
+IS_FROM_FILE = ChangeRow.action.in_(("import", "priority")) & ChangeRow.details["file"].is_not(None)
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class Change:
 
     @property
     def can_be_undone(self) -> bool:
-        return self.action in UNDOABLE or bool(self.details.get("can_be_undone"))
+        return self.action in UNDOABLE_ACTIONS or bool(self.details.get("can_be_undone"))
 
 
-def changes(
+def list_changes(
     desk: Desk, actor: Actor, *, text: str = "", actions: Collection[str] = (), limit: int = 200
 ) -> list[Change]:
     """List changes, the latest first.
@@ -55,14 +55,16 @@ def changes(
     `text` is a home's id or name, or part of a change's summary, author or reason, or of a priority's reason.
     """
     actor.require(Right.SEE_INSIDE)
-    query = select(ChangeRow).where(ChangeRow.action != NIGHTLY).order_by(ChangeRow.id.desc()).limit(limit)
+    query = select(ChangeRow).where(ChangeRow.action != RPV_ACTION).order_by(ChangeRow.id.desc()).limit(limit)
     if not actor.may(Right.ADMINISTER):
         query = query.where(
-            ChangeRow.action.in_(name for name, right in WRITES.items() if right is not Right.ADMINISTER)
+            ChangeRow.action.in_(
+                name for name, right in RIGHT_BY_ACTION.items() if right is not Right.ADMINISTER
+            )
         )
     if actions:
         is_wanted: ColumnElement[bool] = ChangeRow.action.in_(actions)
-        query = query.where(is_wanted | FROM_FILE if "import" in actions else is_wanted)
+        query = query.where(is_wanted | IS_FROM_FILE if "import" in actions else is_wanted)
     if text := without_invisible(text):
         query = query.where(or_(_contains_text(text), _touches_homes([text, *_homes_named(desk, text)])))
     with desk.read() as session:
@@ -92,11 +94,11 @@ def _homes_named(desk: Desk, text: str) -> list[str]:
 
     So "Ana" does not find "Savannah".
     """
-    if not (tokens := words(text)):
+    if not (tokens := tokenize(text)):
         return []
     homes = desk.snapshot().catalog.homes
     names = homes.derived(
-        "words of names", ["name"], lambda: [f" {' '.join(words(name or ''))}" for name in homes["name"]]
+        "words of names", ["name"], lambda: [f" {' '.join(tokenize(name or ''))}" for name in homes["name"]]
     )
     rows: Sequence[int] = range(len(names))
     for prefix in (f" {word}" for word in tokens):
@@ -117,18 +119,18 @@ def _touches_homes(home_ids: list[str]) -> ColumnElement[bool]:
     listed = func.translate(func.substring(ChangeRow.summary, " homes? (.*)"), ",:", "")
     word = func.unnest(func.string_to_array(listed, " ")).column_valued()
     is_named = exists(select(word).where(is_among(word, home_ids)))
-    return or_(ChangeRow.id.in_(revisions), ChangeRow.action.in_(NAME_THEIR_HOMES) & is_named)
+    return or_(ChangeRow.id.in_(revisions), ChangeRow.action.in_(ACTIONS_NAMING_HOMES) & is_named)
 
 
 def recent_imports(desk: Desk, actor: Actor, limit: int = 10) -> list[Change]:
     """List the imports of files, the latest first."""
     actor.require(Right.SEE_INSIDE)
-    query = select(ChangeRow).where(FROM_FILE).order_by(ChangeRow.id.desc()).limit(limit)
+    query = select(ChangeRow).where(IS_FROM_FILE).order_by(ChangeRow.id.desc()).limit(limit)
     with desk.read() as session:
         return [_change_from_row(row) for row in session.scalars(query)]
 
 
-def priority_steps(desk: Desk, actor: Actor, change_id: int) -> list[Step]:
+def priority_steps(desk: Desk, actor: Actor, change_id: int) -> list[PriorityStep]:
     """List each priority that a change set or ended, with its value before, after and now."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
@@ -142,14 +144,20 @@ def undone_by(desk: Desk, actor: Actor, change_id: int) -> Change | None:
     not been undone itself.
     """
     actor.require(Right.SEE_INSIDE)
-    undoes_edit = ChangeRow.action.in_(EDITS) & ChangeRow.summary.regexp_match(
+    undoes_edit = ChangeRow.action.in_(FIELD_EDIT_ACTIONS) & ChangeRow.summary.regexp_match(
         f"^{_undo_summary_prefix(change_id)}( |$)"
     )
-    query = select(ChangeRow).where(ChangeRow.id > change_id, undoes(ChangeRow, change_id) | undoes_edit)
+    query = select(ChangeRow).where(
+        ChangeRow.id > change_id, undoes_import(ChangeRow, change_id) | undoes_edit
+    )
     with desk.read() as session:
         row = session.scalar(query.order_by(ChangeRow.id.desc()).limit(1))
         undoing = _change_from_row(row) if row else None
-    return None if undoing and undoing.action in EDITS and undone_by(desk, actor, undoing.id) else undoing
+    return (
+        None
+        if undoing and undoing.action in FIELD_EDIT_ACTIONS and undone_by(desk, actor, undoing.id)
+        else undoing
+    )
 
 
 def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | None = None) -> str:
@@ -177,7 +185,7 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
             raise RankdeskError("An import is undone as a whole, not for some of its homes.")
         if change.at < datetime.now(UTC) - (period := undo_period(desk.settings)):
             raise RankdeskError(
-                f"An import can be undone for {count(period.days, 'day')}, and this one is older."
+                f"An import can be undone for {count_noun(period.days, 'day')}, and this one is older."
             )
         return desk.bulk_write(actor, change.action, partial(_undo_import, change=change), locks=LOCKS)
     if change.action == "priority":
@@ -193,7 +201,7 @@ def undo(desk: Desk, actor: Actor, change_id: int, home_ids: Collection[str] | N
 
 def _undo_priorities(write: BulkWrite, *, change: Change, home_ids: Collection[str] | None) -> str:
     undone, skipped = undo_priorities(write, change.id, home_ids)
-    outcome = f" for {count(undone, 'priority', 'priorities')}"
+    outcome = f" for {count_noun(undone, 'priority', 'priorities')}"
     outcome += f"; {skipped:,} changed since and stayed" if skipped else ""
     return _record_undo(write, change, outcome)
 
@@ -215,7 +223,7 @@ def _undo_fields(write: Write, change: Change) -> None:
     """Restore the old values of an edit to a home or a market's settings."""
     before, after = ({name: pair[side] for name, pair in change.details["fields"].items()} for side in (0, 1))
     if change.action == "home":
-        changed = write_details(write, change.details["home"], before, checked_details(after))
+        changed = write_details(write, change.details["home"], before, validate_details(after))
     elif market := write.session.get(MarketRow, change.details["market"]):
         changed = write_settings(write, market, before, after)
     else:

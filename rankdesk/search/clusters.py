@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from strategies.base.arrays import Floats, Ints, Mask
 
-WORLD = 2**32  # the side of the Web Mercator square in map units, each under a centimetre
+WORLD_UNITS = 2**32  # the side of the Web Mercator square in map units, each under a centimetre
 WORLD_PIXELS = 512  # its side on screen at zoom 0
 MAX_ZOOM = 19
 PIN_PIXELS = 24  # the room one pin needs
-NEVER = MAX_ZOOM + 1  # the first zoom of a node that never has a marker of its own
-LAST_LATITUDE = 85.0511287798
+NEVER_SHOWN = MAX_ZOOM + 1  # the first zoom of a node that never has a marker of its own
+MAX_LATITUDE = 85.0511287798
 
 FIRST_REACH = 1536  # map units; so few markers meet at the closest zooms that one search serves three
-CROWD = 2000  # nodes; with more, it pays to keep only one node a grid cell before pairing them
+THINNING_THRESHOLD = 2000  # nodes; with more, it pays to keep only one node a grid cell before pairing them
 
 
 class Markers(NamedTuple):
@@ -45,7 +45,7 @@ class Clusters:
     y: Ints
     first_zooms: NDArray[np.uint8]
 
-    def at(self, zoom: float) -> Markers:
+    def markers_at(self, zoom: float) -> Markers:
         """Return the markers that show at a zoom."""
         starts = np.flatnonzero(self.first_zooms <= min(max(zoom, 0), MAX_ZOOM))
         return Markers(starts, np.diff(starts, append=len(self.homes)))
@@ -65,16 +65,16 @@ class _Pairs(NamedTuple):
 
 def to_map_units(latitudes: Floats, longitudes: Floats) -> tuple[Ints, Ints]:
     """Project coordinates to Web Mercator. Longitudes wrap, and the poles stop at the edge of the map."""
-    sines = np.sin(np.radians(np.clip(latitudes, -LAST_LATITUDE, LAST_LATITUDE)))
-    x = np.rint((longitudes / 360 + 0.5) * WORLD).astype(np.int64) & (WORLD - 1)
-    y = ((0.5 - np.arctanh(sines) / (2 * np.pi)) * WORLD).astype(np.int64)
-    return x, np.clip(y, 0, WORLD - 1)
+    sines = np.sin(np.radians(np.clip(latitudes, -MAX_LATITUDE, MAX_LATITUDE)))
+    x = np.rint((longitudes / 360 + 0.5) * WORLD_UNITS).astype(np.int64) & (WORLD_UNITS - 1)
+    y = ((0.5 - np.arctanh(sines) / (2 * np.pi)) * WORLD_UNITS).astype(np.int64)
+    return x, np.clip(y, 0, WORLD_UNITS - 1)
 
 
 def spacing(zoom: int, radius: int, last_zoom: int) -> int:
     """Return the least distance between two markers at a zoom, in map units."""
     pixels = max(radius, PIN_PIXELS) if zoom <= last_zoom else PIN_PIXELS
-    return min(pixels * (WORLD // WORLD_PIXELS) >> zoom, WORLD)
+    return min(pixels * (WORLD_UNITS // WORLD_PIXELS) >> zoom, WORLD_UNITS)
 
 
 def cluster(latitudes: Floats, longitudes: Floats, radius: int, last_zoom: int) -> Clusters:
@@ -138,7 +138,7 @@ def _merge_by_zoom(tree: _Tree, x: Ints, y: Ints, spacings: list[int]) -> None:
             if len(nodes) < 2:
                 return
             reach = max(spacings[zoom], FIRST_REACH)
-            if reach > FIRST_REACH and len(nodes) > CROWD:
+            if reach > FIRST_REACH and len(nodes) > THINNING_THRESHOLD:
                 nodes, children, parents = _thin_by_grid(nodes, x, y, tree.counts, tie_breaks, reach)
                 tree.join(children, parents, zoom)
             pairs = _pairs_within(reach, x, y, nodes)
@@ -177,10 +177,10 @@ def _starts_run(values: Ints) -> Mask:
 def _pairs_within(reach: int, x: Ints, y: Ints, nodes: Ints) -> _Pairs:
     """Find the pairs of `nodes` nearer than `reach`, by sweeping bands of that height from west to east."""
     x, y = x.take(nodes), y.take(nodes)
-    if x.min() + WORLD - x.max() < reach:
+    if x.min() + WORLD_UNITS - x.max() < reach:
         wrapped = np.flatnonzero(x < reach)  # those just east of the date line also stand just west of it
-        nodes, x, y = np.r_[nodes, nodes[wrapped]], np.r_[x, x[wrapped] + WORLD], np.r_[y, y[wrapped]]
-    band = 4 * WORLD
+        nodes, x, y = np.r_[nodes, nodes[wrapped]], np.r_[x, x[wrapped] + WORLD_UNITS], np.r_[y, y[wrapped]]
+    band = 4 * WORLD_UNITS
     keys = y // reach * band + x
     order = np.argsort(keys)
     keys, nodes = np.append(keys.take(order), 2**62), nodes.take(order)  # the last key ends every walk

@@ -11,7 +11,7 @@ from strategies.engine import Ranking
 from strategies.explain import explain
 
 SHOWN_FIELDS = ("name", "area", "latitude", "longitude", "capacity", "bedrooms", "price", "rating", "reviews")
-IN_FULL = ("score", "ring", *SHOWN_FIELDS, "currency", "lets_by")
+ALL_RESULT_FIELDS = ("score", "ring", *SHOWN_FIELDS, "currency", "lets_by")
 
 
 def page_of_rank(rank: int, page_size: int) -> int:
@@ -22,11 +22,11 @@ def page_of_rank(rank: int, page_size: int) -> int:
 def results_page(query: Query, page: int, page_size: int | None) -> dict[str, Any]:
     """Run a query and return one page with every shown field. With no `page_size` it is the whole order."""
     ranking = query.run(page * page_size if page_size else None)
-    results = results_of(ranking, (page - 1) * page_size if page_size else 0, IN_FULL)
-    return page_of(query, ranking, page, page_size, results)
+    results = results_of(ranking, (page - 1) * page_size if page_size else 0, ALL_RESULT_FIELDS)
+    return wrap_page(query, ranking, page, page_size, results)
 
 
-def page_of(
+def wrap_page(
     query: Query, ranking: Ranking, page: int, page_size: int | None, results: list[dict[str, Any]]
 ) -> dict[str, Any]:
     """Wrap a page's `results` with the facts of the whole search, such as its strategy and total."""

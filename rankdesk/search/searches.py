@@ -18,32 +18,32 @@ from pydantic import (
     model_validator,
 )
 
-from rankdesk.core.errors import FieldError, RankdeskError, about, by_command, validating
+from rankdesk.core.errors import FieldError, RankdeskError, blame_field, command_hint, validating
 from rankdesk.core.settings import Settings
-from rankdesk.inventory.places import Place, find_place
 from rankdesk.inventory.places.geocoder import with_geocoding
+from rankdesk.inventory.places.lookup import Place, find_place
 from rankdesk.store.catalog.experiments import Arm
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
-from strategies.base.geo import Bounds, Point, view_middle, wrap_bounds, wrap_longitude
+from strategies.base.geo import Bounds, Point, view_centre, wrap_bounds, wrap_longitude
 from strategies.base.markets import Market
 from strategies.base.stays import Stay
 from strategies.base.taste import Taste
 from strategies.engine import Ranking, rank
 from strategies.explain import Exclusion, why_empty
 from strategies.filters import OPTIONS, first_objection
-from strategies.filters.options import LONGEST_LIST, LONGEST_TEXT, NUMERIC_KINDS, Option, given_options
+from strategies.filters.options import MAX_LIST_LENGTH, MAX_TEXT_LENGTH, NUMERIC_KINDS, Option, given_options
 from strategies.search import Search
 from strategies.search_areas import DEFAULT_RADIUS_MILES, Box, Circle, Polygon, SearchArea, WholeMarket
 from strategies.strategy import Strategy
 
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2099, 12, 31)
-LONGEST_STAY = 1125
-LARGEST_PAGE = 500
-MOST_DEGREES = 1_000_000  # longitudes grow as a map is dragged round the world; far beyond, precision is lost
+MAX_STAY_NIGHTS = 1125
+MAX_PAGE_SIZE = 500
+MAX_DEGREES = 1_000_000  # longitudes grow as a map is dragged round the world; far beyond, precision is lost
 # The options that a command line or a URL repeats to give several values.
-REPEATED = tuple(name for name, option in OPTIONS.items() if option.is_list)
+LIST_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.is_list)
 
 
 def _split(separator: str) -> BeforeValidator:
@@ -52,10 +52,10 @@ def _split(separator: str) -> BeforeValidator:
 
 
 Latitude = Annotated[float, Field(ge=-90, le=90)]
-MapDegrees = Annotated[float, Field(ge=-MOST_DEGREES, le=MOST_DEGREES)]
+MapDegrees = Annotated[float, Field(ge=-MAX_DEGREES, le=MAX_DEGREES)]
 Longitude = Annotated[MapDegrees, AfterValidator(wrap_longitude)]
 Day = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY)]
-Words = Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT)]
+ShortText = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
 Edges = Annotated[tuple[MapDegrees, MapDegrees, MapDegrees, MapDegrees], _split(",")]
 Corner = Annotated[tuple[MapDegrees, MapDegrees], _split(",")]
 Corners = Annotated[tuple[Corner, ...], Field(min_length=3, max_length=1000), _split(";")]
@@ -66,14 +66,14 @@ class _PlaceAndStay(BaseModel):
 
     model_config = ConfigDict(defer_build=True)  # it is only a base
 
-    market: Words | None = Field(None, description="The market. Alone, it searches all of it.")
-    place: Words | None = Field(None, description="An area or a market; an address, with a geocoder.")
+    market: ShortText | None = Field(None, description="The market. Alone, it searches all of it.")
+    place: ShortText | None = Field(None, description="An area or a market; an address, with a geocoder.")
     lat: Latitude | None = Field(None, description="Latitude of the centre.")
     lon: Longitude | None = Field(None, description="Longitude of the centre.")
     radius_miles: float | None = Field(None, gt=0, le=12_500, description="15 unless given.")
     box: Edges | None = Field(None, description="A map box instead of a radius: SOUTH,WEST,NORTH,EAST.")
     polygon: Corners | None = Field(None, description="A polygon instead of a radius: LAT,LON;LAT,LON;...")
-    strategy: Words | None = Field(None, description="NAME or NAME@VERSION. The live one unless given.")
+    strategy: ShortText | None = Field(None, description="NAME or NAME@VERSION. The live one unless given.")
     guests: int | None = Field(None, ge=1, le=10_000, description="How many people stay.")
     check_in: Day | None = Field(None, description="First night, as YYYY-MM-DD.")
     check_out: Day | None = Field(None, description="Day of leaving, as YYYY-MM-DD.")
@@ -83,11 +83,11 @@ class _PlaceAndStay(BaseModel):
 def _request_field(option: Option) -> tuple[Any, Any]:
     """Return the type and the pydantic field of a filter's option."""
     if option.is_list:
-        return tuple[Words, ...], Field((), max_length=LONGEST_LIST, description=option.help)
+        return tuple[ShortText, ...], Field((), max_length=MAX_LIST_LENGTH, description=option.help)
     if option.kind in NUMERIC_KINDS:
         number = int if option.kind == "whole" else float
         return number | None, Field(None, ge=option.lowest, le=option.highest, description=option.help)
-    types: dict[str, Any] = {"flag": bool, "text": Words, "label": Words}
+    types: dict[str, Any] = {"flag": bool, "text": ShortText, "label": ShortText}
     value = Literal[tuple(option.choices)] if option.choices else types[option.kind]
     return value | None, Field(None, description=option.help)
 
@@ -113,7 +113,7 @@ class SearchRequest(_WithFilters):
     )
 
     as_of: Day | None = Field(None, description="Rank as if today were this day, as YYYY-MM-DD.")
-    member_id: Words | None = Field(None, description="Rank for the signed-in guest with this id.")
+    member_id: ShortText | None = Field(None, description="Rank for the signed-in guest with this id.")
 
     needs_place: ClassVar[bool] = True
 
@@ -138,8 +138,12 @@ class SearchRequest(_WithFilters):
         if (self.check_in is None) != (self.check_out is None):
             missing = "check_out" if self.check_in else "check_in"
             raise FieldError(missing, "give both check-in and check-out, or neither")
-        if self.check_in and self.check_out and not 0 < (self.check_out - self.check_in).days <= LONGEST_STAY:
-            raise FieldError("check_out", f"check-out must be 1 to {LONGEST_STAY:,} days after check-in")
+        if (
+            self.check_in
+            and self.check_out
+            and not 0 < (self.check_out - self.check_in).days <= MAX_STAY_NIGHTS
+        ):
+            raise FieldError("check_out", f"check-out must be 1 to {MAX_STAY_NIGHTS:,} days after check-in")
         if objection := first_objection(self.filter_options):
             label = OPTIONS[objection.option].label.lower()
             raise FieldError(objection.option, objection.sentence or f"the {label} {objection.cause}")
@@ -156,7 +160,7 @@ class SearchRequest(_WithFilters):
         return bool(self.market or self.place or self.box or self.polygon) or self.lat is not None
 
     @property
-    def has_edge(self) -> bool:
+    def has_boundary(self) -> bool:
         """Whether the request limits its area with a radius, a box or a polygon."""
         return bool(self.radius_miles or self.box or self.polygon)
 
@@ -173,7 +177,7 @@ def parse_search(**options: Any) -> SearchRequest:
         return SearchRequest(**{name: value for name, value in options.items() if value not in (None, "")})
 
 
-def checked_option(name: str, value: Any) -> Any:
+def validate_option(name: str, value: Any) -> Any:
     """Validate and convert one option alone, as a request would. It raises pydantic's `ValidationError`."""
     return _option_type(name).validate_python(value)
 
@@ -213,7 +217,7 @@ class Query:
         return why_empty(ranking)
 
 
-def prepare(
+def prepare_query(
     desk: Desk,
     request: SearchRequest,
     snapshot: Snapshot | None = None,
@@ -225,19 +229,19 @@ def prepare(
     A request with a `member_id` needs `read_taste` from `rankdesk.tracking.tastes`, which is a layer above.
     """
     snapshot, now = snapshot or desk.snapshot(), datetime.now(UTC)
-    make_search = partial(search_of, request, snapshot, desk.settings, now)
+    make_search = partial(build_search, request, snapshot, desk.settings, now)
     search, attribution = with_geocoding(desk.engine, desk.settings, make_search)
     if request.member_id:
         if read_taste is None:
             raise TypeError("prepare() needs read_taste for a request with a member_id")
         search = replace(search, taste=read_taste(desk, request.member_id, search.now))
     # An earlier day is for working with an old export, so it still gets today's strategy.
-    live = snapshot.library.live(search.market.id, max(now, search.now))
-    version = snapshot.library.find(request.strategy) if request.strategy else live
+    live = snapshot.registry.live(search.market.id, max(now, search.now))
+    version = snapshot.registry.find(request.strategy) if request.strategy else live
     return Query(snapshot, request, search, version, live, attribution=attribution)
 
 
-def search_of(
+def build_search(
     request: SearchRequest,
     snapshot: Snapshot,
     settings: Settings,
@@ -250,24 +254,24 @@ def search_of(
     """
     if not snapshot.catalog.markets:
         raise RankdeskError(
-            f"There are no homes yet. Import some{by_command('rankdesk import homes FILE --market NAME')}."
+            f"There are no homes yet. Import some{command_hint('rankdesk import homes FILE --market NAME')}."
         )
     market = None
     if request.market:
-        with about("market"):
+        with blame_field("market"):
             market = snapshot.market(request.market)
     centre = None if request.lat is None or request.lon is None else Point(request.lat, request.lon)
     if request.place:
-        with about("place"):
+        with blame_field("place"):
             place = geocoded or find_place(snapshot, settings, request.place, market)
         centre, market = place.centre, place.market or market
     area: SearchArea = Circle(request.radius_miles or DEFAULT_RADIUS_MILES)
     if request.box:
         view = Bounds(*request.box)
-        area, centre = Box(wrap_bounds(view)), centre or view_middle(view)
+        area, centre = Box(wrap_bounds(view)), centre or view_centre(view)
     elif request.polygon:
         area = _polygon(request.polygon)
-        centre = centre or view_middle(area.view)
+        centre = centre or view_centre(area.view)
     elif market and not centre:
         centre = market.centre
         area = area if request.radius_miles else WholeMarket(market.id)

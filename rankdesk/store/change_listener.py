@@ -7,18 +7,18 @@ from collections.abc import Callable
 from typing import Self
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.store.desk import CHANNEL, Desk, database_errors
+from rankdesk.store.desk import CHANNEL, Desk, translate_database_errors
 
 POLL_SECONDS = 0.5  # a fallback for notifications, which a connection pooler may not pass on
 RETRY_SECONDS = 0.25
-LONGEST_REST = 0.1  # between two refreshes
+MAX_PAUSE_SECONDS = 0.1  # between two refreshes
 SILENT_SECONDS = 5  # without an answer, after which the database counts as unavailable
 GRACE_SECONDS = 5  # for each thread to end on closing
 
 log = logging.getLogger(__name__)
 
 
-class Follower:
+class ChangeListener:
     """A context manager that calls each of `refreshes` on entry, and again after any change.
 
     Each has a thread of its own, so that a slow one holds up no other. One that fails is tried again.
@@ -71,7 +71,7 @@ class Follower:
     def _listen_loop(self) -> None:
         while not self._closing.is_set():
             try:
-                with database_errors():
+                with translate_database_errors():
                     self._listen()
             except Exception as error:
                 if self._problem is None:
@@ -112,5 +112,5 @@ class Follower:
             else:
                 self._failing.discard(due)
             # Pausing for as long as the refresh took leaves time for searches under a stream of writes.
-            pause = min(time.monotonic() - started_at, LONGEST_REST)
+            pause = min(time.monotonic() - started_at, MAX_PAUSE_SECONDS)
             self._closing.wait(RETRY_SECONDS if due in self._failing else pause)

@@ -16,11 +16,11 @@ from sqlalchemy.orm import Session
 
 from models import ChangeRow
 from rankdesk.core.actors import Actor
-from rankdesk.core.database.locks import Lock, acquire, acquire_briefly, try_acquire
-from rankdesk.core.database.revisions import claim_revision, latest_revision, skip_to
+from rankdesk.core.database.locks import Lock, acquire, acquire_commit_lock, try_acquire
+from rankdesk.core.database.revisions import advance_revisions_to, claim_revision, latest_revision
 from rankdesk.core.database.statistics import analyze_grown_tables
 from rankdesk.core.errors import BusyError, RankdeskError, UnavailableError
-from rankdesk.core.reasons import checked_reason
+from rankdesk.core.reasons import validate_reason
 from rankdesk.core.settings import Settings
 from rankdesk.store.catalog.loading import catch_up
 from rankdesk.store.catalog.snapshot import Snapshot
@@ -102,7 +102,7 @@ class BulkWrite(Write):
             _insert_change(self.session, self.change, 0 if self._has_commit_lock else self.headroom)
         return self.change.id
 
-    def expect(self, rows: int) -> None:
+    def expect_rows(self, rows: int) -> None:
         """Declare how many rows will be stored, before stamping any, so that a large write gets headroom."""
         if rows >= MANY_ROWS:
             self.headroom = max(self.headroom, HEADROOM)
@@ -111,18 +111,18 @@ class BulkWrite(Write):
         """Roll the work back and run it again, because another change has invalidated what it read."""
         raise _RetryBulkWriteError(self.headroom)
 
-    def take_turn(self) -> None:
+    def take_commit_lock(self) -> None:
         """Take the commit lock. Every other writer waits from here on, so nothing slow may follow."""
         if self._has_commit_lock:
             return
         self.session.flush()
         analyze_grown_tables(self.session)
-        acquire_briefly(self.session, self.wait_seconds, BULK_IDLE_SECONDS)
+        acquire_commit_lock(self.session, self.wait_seconds, BULK_IDLE_SECONDS)
         self._has_commit_lock = True
         revision, latest = self.revision, latest_revision(self.session)
         if latest > revision:
             raise _RetryBulkWriteError(self.headroom + latest - revision)
-        skip_to(self.session, revision)
+        advance_revisions_to(self.session, revision)
         self.change.at = func.clock_timestamp()
 
 
@@ -138,7 +138,7 @@ class Desk:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """Yield a session that sees one state of the database throughout (REPEATABLE READ)."""
-        with database_errors(), Session(self.engine) as session:
+        with translate_database_errors(), Session(self.engine) as session:
             session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
             yield session
 
@@ -152,11 +152,11 @@ class Desk:
         subject stays true until it commits. It raises `BusyError` rather than wait long.
         """
         actor.require_write(action)
-        reason = checked_reason(reason)
-        with database_errors(), Session(self.engine, expire_on_commit=False) as session:
+        reason = validate_reason(reason)
+        with translate_database_errors(), Session(self.engine, expire_on_commit=False) as session:
             if action in LOCK_BY_ACTION:
                 acquire(session, LOCK_BY_ACTION[action], WAIT_SECONDS)
-            acquire_briefly(session, WAIT_SECONDS, IDLE_SECONDS)
+            acquire_commit_lock(session, WAIT_SECONDS, IDLE_SECONDS)
             write = begin_change(session, actor, action, summary, reason)
             yield write
             if not write.discarded:
@@ -180,8 +180,8 @@ class Desk:
         called again, so it must have no other side effect.
         """
         actor.require_write(action)
-        reason = checked_reason(reason)
-        with database_errors(), Session(self.engine, expire_on_commit=False) as session:
+        reason = validate_reason(reason)
+        with translate_database_errors(), Session(self.engine, expire_on_commit=False) as session:
             for lock in Lock:
                 if lock in (locks or [LOCK_BY_ACTION[action]]):
                     if not try_acquire(session, lock):
@@ -197,7 +197,7 @@ class Desk:
                 try:
                     result = work(write)
                     if not write.discarded:
-                        write.take_turn()
+                        write.take_commit_lock()
                         session.commit()
                     return result
                 except _RetryBulkWriteError as retry:
@@ -212,9 +212,9 @@ class Desk:
             return work(BulkWrite(session, change, base_revision=latest_revision(session), is_preview=True))
 
     @contextmanager
-    def unrecorded(self) -> Iterator[Session]:
+    def unaudited_transaction(self) -> Iterator[Session]:
         """Yield a transaction for bookkeeping, such as sign-ins: it makes no revision and takes no lock."""
-        with database_errors(), Session(self.engine) as session, session.begin():
+        with translate_database_errors(), Session(self.engine) as session, session.begin():
             yield session
 
     def snapshot(self) -> Snapshot:
@@ -224,7 +224,7 @@ class Desk:
             return self._snapshot
 
 
-def take_turn(session: Session) -> None:
+def wait_for_commit_lock(session: Session) -> None:
     """Wait for the commit lock for as long as it takes, as a job or a migration can."""
     acquire(session, Lock.COMMIT)
 
@@ -239,11 +239,11 @@ def begin_change(
 
 
 @contextmanager
-def further_change(write: Write, actor: Actor, action: str, reason: str | None = None) -> Iterator[Write]:
+def nested_change(write: Write, actor: Actor, action: str, reason: str | None = None) -> Iterator[Write]:
     """Yield a second audited change, which commits with `write` or not at all. It can be discarded alone."""
     actor.require_write(action)
     with write.session.begin_nested() as savepoint:
-        nested = begin_change(write.session, actor, action, "", checked_reason(reason))
+        nested = begin_change(write.session, actor, action, "", validate_reason(reason))
         yield nested
         if nested.discarded:
             savepoint.rollback()
@@ -261,7 +261,7 @@ def _insert_change(session: Session, change: ChangeRow, headroom: int = 0) -> No
 
 
 @contextmanager
-def database_errors() -> Iterator[None]:
+def translate_database_errors() -> Iterator[None]:
     """Turn a database that is unreachable, full, busy or refusing a value into a one-line `RankdeskError`."""
     try:
         yield

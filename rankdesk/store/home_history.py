@@ -12,7 +12,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from models import ChangeRow, HomeChangeRow, HomeRow
-from rankdesk.core.database.bulk import BATCH, driver
+from rankdesk.core.database.bulk import BATCH_ROWS, driver_connection
 from strategies.base.fields import FIELDS
 from strategies.values import is_date
 
@@ -41,7 +41,7 @@ FIRST_REVISIONS = """
 REPLAYED_FIELDS = {*FIELDS, "attributes"} - {"id", "area"}
 
 
-class Replaced(NamedTuple):
+class ReplacedValues(NamedTuple):
     """The values that one update replaced in a home. `before` is in the form that `columns_of` takes."""
 
     revision: int
@@ -69,7 +69,7 @@ def revision_at(session: Session, moment: datetime) -> int:
 def homes_as_of(session: Session, home_ids: Collection[str], when: datetime | int) -> dict[str, PastHome]:
     """Return homes as they were at a moment, or exactly at a revision. Unknown ids are left out."""
     revision = revision_at(session, when) if isinstance(when, datetime) else when
-    with driver(session).cursor(row_factory=dict_row) as cursor:
+    with driver_connection(session).cursor(row_factory=dict_row) as cursor:
         return {
             row["id"]: PastHome(
                 {name: row[name] for name in (*FIELDS, "attributes")}
@@ -90,26 +90,26 @@ def revisions_at(session: Session, moments: Sequence[datetime]) -> list[int]:
 
 def first_revisions(session: Session, market_ids: Collection[int]) -> list[tuple[int, list[str]]]:
     """Group the ids of these markets' homes by the revision at which their history begins."""
-    return driver(session).execute(FIRST_REVISIONS, [list(market_ids)]).fetchall()
+    return driver_connection(session).execute(FIRST_REVISIONS, [list(market_ids)]).fetchall()
 
 
-def changes_backwards(session: Session, market_ids: Collection[int], last: int) -> Generator[Replaced]:
+def changes_backwards(session: Session, market_ids: Collection[int], last: int) -> Generator[ReplacedValues]:
     """Yield what updates replaced in these markets' homes, from revision `last` back, without areas."""
     row = HomeChangeRow
     query = select(row.revision, row.home_id, row.before).join(HomeRow, HomeRow.id == row.home_id)
     query = query.where(HomeRow.market_id.in_(market_ids), row.revision <= last).order_by(row.revision.desc())
-    with session.execute(query.execution_options(yield_per=BATCH)) as changes:
+    with session.execute(query.execution_options(yield_per=BATCH_ROWS)) as changes:
         for revision, home_id, before in changes:
             values = {
                 name: _from_json(name, value) for name, value in before.items() if name in REPLAYED_FIELDS
             }
-            yield Replaced(revision, home_id, values)
+            yield ReplacedValues(revision, home_id, values)
 
 
 def _from_json(name: str, value: Any) -> Any:
     return date.fromisoformat(value) if value and is_date(name) else value
 
 
-def forget_before(session: Session, moment: datetime) -> None:
+def delete_home_history_before(session: Session, moment: datetime) -> None:
     """Delete the history that only moments before `moment` would need."""
     session.execute(delete(HomeChangeRow).where(HomeChangeRow.revision <= revision_at(session, moment)))

@@ -13,19 +13,19 @@ import numpy as np
 
 from rankdesk.core.errors import RankdeskError
 from strategies.base.arrays import Ints, Mask, day_number
-from strategies.index.calendar import WORD, PackedCalendar
+from strategies.index.calendar import NIGHTS_PER_WORD, PackedCalendar
 
 # Nights and minimum stays are stored in 16 bits each.
 EARLIEST_NIGHT, LATEST_NIGHT = date(2000, 1, 1), date(2099, 12, 31)
-LONGEST_MINIMUM = 2**16 - 1
+MAX_MIN_NIGHTS = 2**16 - 1
 
 # Nights as the bits of one integer, counted from `ORIGIN`, so that union and difference are `|` and `& ~`.
 NightSet = int
-ORIGIN = day_number(EARLIEST_NIGHT) // WORD * WORD
+ORIGIN = day_number(EARLIEST_NIGHT) // NIGHTS_PER_WORD * NIGHTS_PER_WORD
 
 
 @dataclass(frozen=True, eq=False)
-class Nights:
+class CalendarPatch:
     """An update to consecutive nights of one home, from `first` on.
 
     Without `minimums` the stored ones stay. `ends` says that the source lists free nights too, so that
@@ -57,7 +57,7 @@ class NightsChange(NamedTuple):
     needs_calendar: bool = False
 
 
-def pack(
+def pack_calendar(
     first_night: int, blocked: Mask, last_night: int | None, minimums: Ints | None = None
 ) -> PackedCalendar:
     """Pack a calendar from each night's blocked flag and optional minimum stay (0 for none).
@@ -66,22 +66,22 @@ def pack(
     """
     if first_night < day_number(EARLIEST_NIGHT) or first_night + len(blocked) - 1 > day_number(LATEST_NIGHT):
         raise RankdeskError(f"A calendar holds nights from {EARLIEST_NIGHT.year} to {LATEST_NIGHT.year}.")
-    flags = np.concatenate([np.zeros(first_night % WORD, bool), blocked])
+    flags = np.concatenate([np.zeros(first_night % NIGHTS_PER_WORD, bool), blocked])
     bits = np.packbits(flags, bitorder="little").tobytes().rstrip(b"\0")
     runs = b""
     if minimums is not None:
-        stays = np.concatenate([[0], np.minimum(minimums, LONGEST_MINIMUM), [0]])
+        stays = np.concatenate([[0], np.minimum(minimums, MAX_MIN_NIGHTS), [0]])
         starts = np.flatnonzero(stays[1:] != stays[:-1])
         runs = np.column_stack([starts + first_night, stays[starts + 1]]).astype("<u2").tobytes()
     return PackedCalendar(first_night, last_night, bits + bytes(-len(bits) % 8), runs)
 
 
-def free_from(day: int, today: int) -> PackedCalendar:
+def calendar_free_from(day: int, today: int) -> PackedCalendar:
     """Build a calendar that is blocked from today until `day`, and free from then on with no end."""
-    return pack(today, np.ones(max(day - today, 0), bool), None)
+    return pack_calendar(today, np.ones(max(day - today, 0), bool), None)
 
 
-def unpack(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]:
+def unpack_calendar(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]:
     """Return whether each night from `start` up to `stop` is blocked, and its minimum stay (0 for none)."""
     bits = np.unpackbits(np.frombuffer(calendar.blocked, np.uint8), bitorder="little")
     offsets = np.flatnonzero(bits) + (_origin(calendar) - start)
@@ -91,14 +91,14 @@ def unpack(calendar: PackedCalendar, start: int, stop: int) -> tuple[Mask, Ints]
     return blocked, runs[1::2][runs[0::2].searchsorted(np.arange(start, stop), "right") - 1]
 
 
-def merge(stored: PackedCalendar | None, update: Nights) -> PackedCalendar:
+def merge_calendar(stored: PackedCalendar | None, update: CalendarPatch) -> PackedCalendar:
     """Return the stored calendar with an update applied. Only one that `ends` changes what it covers."""
     last_night = update.stop - 1 if update.ends else None
     if stored is None:
-        return pack(update.first, update.blocked, last_night, update.minimums)
+        return pack_calendar(update.first, update.blocked, last_night, update.minimums)
     start = min(stored.first_night, update.first)
     stop = max(_stop(stored), stored.first_night, update.stop)
-    blocked, minimums = unpack(stored, start, stop)
+    blocked, minimums = unpack_calendar(stored, start, stop)
     if stored.last_night is not None:
         if update.ends:
             # Nights between the calendar and the update were not bookable, and nothing says they are now.
@@ -114,7 +114,7 @@ def merge(stored: PackedCalendar | None, update: Nights) -> PackedCalendar:
         first = update.first if update.ends else start
     else:
         first = start if update.ends else stored.first_night
-    return pack(first, blocked[first - start :], last_night, minimums[first - start :])
+    return pack_calendar(first, blocked[first - start :], last_night, minimums[first - start :])
 
 
 def night_set(start: int, stop: int) -> NightSet:
@@ -128,7 +128,7 @@ def runs_of(nights: NightSet) -> list[tuple[int, int]]:
     return [(ORIGIN + run.start(), ORIGIN + run.end()) for run in re.finditer("1+", digits)]
 
 
-def blocked_in(calendar: PackedCalendar | None) -> NightSet:
+def blocked_night_set(calendar: PackedCalendar | None) -> NightSet:
     """Return the nights that a calendar blocks."""
     return int.from_bytes(calendar.blocked, "little") << _origin(calendar) - ORIGIN if calendar else 0
 
@@ -138,8 +138,8 @@ def with_blocked(calendar: PackedCalendar, nights: NightSet) -> PackedCalendar:
     first = calendar.first_night
     if calendar.last_night is None and nights:
         first = min(first, ORIGIN + (nights & -nights).bit_length() - 1)
-    bits = nights >> first - ORIGIN << first % WORD
-    blocked = bits.to_bytes(-(-bits.bit_length() // WORD) * 8, "little")
+    bits = nights >> first - ORIGIN << first % NIGHTS_PER_WORD
+    blocked = bits.to_bytes(-(-bits.bit_length() // NIGHTS_PER_WORD) * 8, "little")
     return PackedCalendar(first, calendar.last_night, blocked, calendar.minimums)
 
 
@@ -156,30 +156,32 @@ def apply_changes(
         old = calendar = altered.get(change.home_id) or calendars.get(change.home_id)
         if not calendar and change.needs_calendar and change.available is not False:
             calendar = PackedCalendar(day_number(change.check_in), day_number(change.check_in) - 1, b"", b"")
-        if terms_of(new := merge(calendar, _update_from_change(change, calendar))) != terms_of(old):
+        if restrictions_of(
+            new := merge_calendar(calendar, _update_from_change(change, calendar))
+        ) != restrictions_of(old):
             altered[change.home_id] = new
     return altered
 
 
-def _update_from_change(change: NightsChange, calendar: PackedCalendar | None) -> Nights:
+def _update_from_change(change: NightsChange, calendar: PackedCalendar | None) -> CalendarPatch:
     start, stop = day_number(change.check_in), day_number(change.check_out)
     blocked = np.full(stop - start, change.available is False)
     if change.available is None and calendar:
-        blocked = unpack(calendar, start, stop)[0]
+        blocked = unpack_calendar(calendar, start, stop)[0]
     minimums = None if change.min_nights is None else np.full(stop - start, change.min_nights)
     # Freeing nights past either end of a calendar moves that end. A calendar that has no end is given none.
     ends = bool(change.available and calendar and calendar.last_night is not None)
-    return Nights(start, blocked, minimums, ends)
+    return CalendarPatch(start, blocked, minimums, ends)
 
 
-def terms_of(calendar: PackedCalendar | None) -> PackedCalendar | None:
+def restrictions_of(calendar: PackedCalendar | None) -> PackedCalendar | None:
     """Return the calendar, or None if it rules out no stay."""
     return calendar if calendar and (calendar.blocked or calendar.minimums or calendar.last_night) else None
 
 
 def _origin(calendar: PackedCalendar) -> int:
     """Return the night of the first bit."""
-    return calendar.first_night // WORD * WORD
+    return calendar.first_night // NIGHTS_PER_WORD * NIGHTS_PER_WORD
 
 
 def _stop(calendar: PackedCalendar) -> int:

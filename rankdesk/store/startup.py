@@ -12,7 +12,7 @@ from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database import privileges, schema
 from rankdesk.core.database.connection import connect
 from rankdesk.core.settings import Settings, load_settings
-from rankdesk.store.desk import Desk, Write, begin_change, database_errors, take_turn
+from rankdesk.store.desk import Desk, Write, begin_change, translate_database_errors, wait_for_commit_lock
 
 
 @contextmanager
@@ -20,21 +20,21 @@ def open_desk(settings: Settings | None = None) -> Iterator[Desk]:
     """Connect to the database, migrate it if need be, and yield a `Desk`."""
     settings = settings or load_settings()
     with connect(settings) as engine:
-        with database_errors(), Session(engine) as session, session.begin():
+        with translate_database_errors(), Session(engine) as session, session.begin():
             if not schema.is_current(session.connection()):
-                take_turn(session)
+                wait_for_commit_lock(session)
                 if not schema.is_current(session.connection()):  # another process may have got there first
                     schema.upgrade(session.connection())
                     add_built_in_strategies(begin_change(session, SYSTEM, "setup", "Set up the database"))
             if privileges.needed_revocations(session.connection()):  # as after a GRANT ON ALL TABLES
-                take_turn(session)
+                wait_for_commit_lock(session)
                 privileges.revoke_api_access(session.connection())
         yield Desk(engine, settings)
 
 
 def add_built_in_strategies(write: Write) -> None:
     """Store the built-in strategies that are missing, and publish the first default if there is none."""
-    from strategies.builtin import BUILT_IN, FIRST_LIVE
+    from strategies.builtin import BUILT_IN, INITIAL_DEFAULT
 
     session = write.session
     stored_names = set(session.scalars(select(StrategyRow.name)))
@@ -50,7 +50,7 @@ def add_built_in_strategies(write: Write) -> None:
         )
         session.add(version)
         session.flush()
-        if name == FIRST_LIVE and not session.scalar(select(exists(PublicationRow))):
+        if name == INITIAL_DEFAULT and not session.scalar(select(exists(PublicationRow))):
             # Backdated, so that a clock that runs behind the database's still finds a default.
             long_ago = datetime(2000, 1, 1, tzinfo=UTC)
             session.add(PublicationRow(version_id=version.id, live_from=long_ago, change_id=write.revision))

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, FromClause, SQLColumnExpression, any_, fun
 from sqlalchemy.orm import Session
 
 from models import SearchPageRow
-from rankdesk.core.database.bulk import driver, shadow
+from rankdesk.core.database.bulk import driver_connection, shadow_table
 
 # (search_id, home_id, position), for each home on each page.
 IMPRESSIONS = """(
@@ -45,7 +45,7 @@ def positions_by_home(pages: Iterable[Sequence[Any]] | None) -> dict[str, int]:
 
 def homes_by_position(session: Session, search_id: str) -> dict[int, str]:
     """Read the home in each position of a search, in order. Where pages overlap, the earlier counts."""
-    [(pages,)] = driver(session).execute(f"SELECT {pages_json('%s')}", [search_id])
+    [(pages,)] = driver_connection(session).execute(f"SELECT {pages_json('%s')}", [search_id])
     homes: dict[int, str] = {}
     for first_position, home_ids in pages or ():
         homes.update(enumerate(home_ids, first_position))
@@ -83,4 +83,4 @@ def delete_pages(search_ids: str) -> str:
 
 def shadow_pages(session: Session, search_ids: str) -> None:
     """Give a preview its own copy of the pages of the searches whose ids a query gives."""
-    shadow(session, "search_pages", f"search_id IN ({search_ids})")
+    shadow_table(session, "search_pages", f"search_id IN ({search_ids})")

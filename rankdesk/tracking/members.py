@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from rankdesk.core.actors import Actor
-from rankdesk.core.database.locks import acquire_briefly, limit_waits
+from rankdesk.core.database.locks import acquire_commit_lock, set_lock_timeout
 from rankdesk.core.errors import BusyError, UnavailableError
 from rankdesk.store.desk import BULK_IDLE_SECONDS, WAIT_SECONDS, Desk, begin_change
 from rankdesk.tracking.events.erasures import add_tombstone, delete_member, drop_stragglers
 from rankdesk.tracking.tastes import tastes_at
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.base.taste import Taste
 
 ACTION = "member"
@@ -23,11 +23,11 @@ class Erased:
     events: int
 
     def __str__(self) -> str:
-        return f"{count(self.searches, 'search', 'searches')} and {count(self.events, 'event')}"
+        return f"{count_noun(self.searches, 'search', 'searches')} and {count_noun(self.events, 'event')}"
 
 
-def present_taste(desk: Desk, member_id: str) -> Taste | None:
-    with desk.unrecorded() as session:
+def current_taste(desk: Desk, member_id: str) -> Taste | None:
+    with desk.unaudited_transaction() as session:
         return tastes_at(session, [(member_id, datetime.now(UTC))])[0]
 
 
@@ -40,11 +40,11 @@ def erase_member(desk: Desk, actor: Actor, member_id: str) -> Erased:
     member_id = member_id.strip()
     try:
         add_tombstone(desk, member_id)
-        with desk.unrecorded() as session:
-            limit_waits(session, WAIT_SECONDS)
+        with desk.unaudited_transaction() as session:
+            set_lock_timeout(session, WAIT_SECONDS)
             deleted = delete_member(session, member_id)
             erased = Erased(len(deleted.search_ids), len(deleted.event_ids))
-            acquire_briefly(session, WAIT_SECONDS, BULK_IDLE_SECONDS)
+            acquire_commit_lock(session, WAIT_SECONDS, BULK_IDLE_SECONDS)
             begin_change(session, actor, ACTION, f"Erased a member's {erased}")
     except BusyError:
         raise UnavailableError(

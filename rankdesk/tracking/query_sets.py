@@ -14,14 +14,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from rankdesk.inventory.facets import labels_in
-from rankdesk.inventory.places import Area, areas_of
+from rankdesk.inventory.facets import facet_values
+from rankdesk.inventory.places.lookup import Area, areas_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.desk import Desk
-from rankdesk.tracking.events.sampling import DAYS, sample_searches
+from rankdesk.tracking.events.sampling import SAMPLE_DAYS, sample_searches
 from strategies.base.arrays import Floats, Ints, day_number
 from strategies.base.geo import Point, median_point, miles_to
-from strategies.base.markets import NIGHTS_A_MONTH, Market
+from strategies.base.markets import NIGHTS_PER_MONTH, Market
 from strategies.base.stays import Stay
 from strategies.filters.options import given_options
 from strategies.index.catalog import Catalog
@@ -30,23 +30,23 @@ from strategies.search_areas import Circle
 
 T = TypeVar("T")
 
-USUAL_COUNT = 200
+DEFAULT_QUERY_COUNT = 200
 WEEKS_AHEAD = 8
 FRIDAY = 4
 # Each table maps an option to its percentage of generated searches. The shares are assumed, not measured.
-PARTIES = {1: 8, 2: 42, 3: 8, 4: 18, 5: 4, 6: 10, 8: 6, 10: 3, 12: 1}
+PARTY_SIZE_WEIGHTS = {1: 8, 2: 42, 3: 8, 4: 18, 5: 4, 6: 10, 8: 6, 10: 3, 12: 1}
 # Days from the Friday to check-in, and nights. None is a search without dates.
-STAYS = {None: 20, (0, 2): 44, (0, 3): 20, (-1, 4): 10, (1, 7): 6}
-TENANTS = {1: 62, 2: 22, 3: 8, 4: 8}
-BUDGETS = {None: 25, 0.3: 15, 0.5: 20, 0.7: 20, 0.9: 20}  # a quantile of the prices of homes that fit
-GENDERS_ALONE = {"women": 25, "open-to-women": 15, "men": 20, "open-to-men": 40}
+STAY_WEIGHTS = {None: 20, (0, 2): 44, (0, 3): 20, (-1, 4): 10, (1, 7): 6}
+TENANT_COUNT_WEIGHTS = {1: 62, 2: 22, 3: 8, 4: 8}
+BUDGET_WEIGHTS = {None: 25, 0.3: 15, 0.5: 20, 0.7: 20, 0.9: 20}  # a quantile of the prices of homes that fit
+LONE_TENANT_GENDER_WEIGHTS = {"women": 25, "open-to-women": 15, "men": 20, "open-to-men": 40}
 CELL_DEGREES = 0.03  # about two miles: homes with no area are grouped in cells of this size
 # A low-discrepancy (Weyl) sequence: multiples of these spread evenly from 0 to 1, independently.
 STRIDES = np.sqrt([2, 3, 5, 7, 11]) % 1
 
 
 @dataclass(frozen=True)
-class TypicalSearches:
+class QuerySet:
     """A market's query set.
 
     `places` names the place nearest each search's centre, and `centres` has where each place is. `notes` say
@@ -63,48 +63,50 @@ class TypicalSearches:
         return len(self.searches)
 
 
-def typical_of(
-    desk: Desk, snapshot: Snapshot, market: Market, now: datetime, count: int = USUAL_COUNT
-) -> TypicalSearches:
+def query_set_of(
+    desk: Desk, snapshot: Snapshot, market: Market, now: datetime, count: int = DEFAULT_QUERY_COUNT
+) -> QuerySet:
     """Return up to `count` logged searches if enough visitors searched lately, or else generated ones."""
-    generated = typical_searches(snapshot.catalog, market, now, count)
+    generated = generate_query_set(snapshot.catalog, market, now, count)
     if not generated:
         return generated
-    logged = sample_searches(desk, snapshot, market, now, max(count, USUAL_COUNT))
-    if len(logged) >= USUAL_COUNT:
+    logged = sample_searches(desk, snapshot, market, now, max(count, DEFAULT_QUERY_COUNT))
+    if len(logged) >= DEFAULT_QUERY_COUNT:
         return _with_nearest_places(logged[:count], generated.centres)
     note = (
-        f"Real searches take over once {USUAL_COUNT} visitors have searched at a known place in the {DAYS} "
-        f"days before today; so far {len(logged)} {'has' if len(logged) == 1 else 'have'}."
+        f"Real searches take over once {DEFAULT_QUERY_COUNT} visitors have searched at a known place in the "
+        f"{SAMPLE_DAYS} days before today; so far {len(logged)} {'has' if len(logged) == 1 else 'have'}."
     )
     return replace(generated, notes=(*generated.notes, note))
 
 
-def _with_nearest_places(searches: Sequence[Search], centres: Mapping[str, Point]) -> TypicalSearches:
+def _with_nearest_places(searches: Sequence[Search], centres: Mapping[str, Point]) -> QuerySet:
     """Label each search with its nearest place. Owners see the labels, so a guest's text is not used."""
     names, points = list(centres), list(centres.values())
     places = tuple(names[int(miles_to(search.centre, points).argmin())] for search in searches)
-    return TypicalSearches(tuple(searches), places, (), centres, are_logged=True)
+    return QuerySet(tuple(searches), places, (), centres, are_logged=True)
 
 
-def typical_searches(
-    catalog: Catalog, market: Market, now: datetime, count: int = USUAL_COUNT
-) -> TypicalSearches:
+def generate_query_set(
+    catalog: Catalog, market: Market, now: datetime, count: int = DEFAULT_QUERY_COUNT
+) -> QuerySet:
     """Generate `count` searches as of `now`, or none for a market without an active home."""
     homes = catalog.homes
     rows = homes.active_in_market(market.id)
     if not len(rows):
-        return TypicalSearches((), (), (f"{market.name} has no active homes.",))
+        return QuerySet((), (), (f"{market.name} has no active homes.",))
     places = _places(catalog, market, rows)
-    parties = _party_weights(homes["capacity"][rows], TENANTS if market.is_monthly else PARTIES)
-    longest = NIGHTS_A_MONTH if market.is_monthly else max(sum(shape) for shape in STAYS if shape)
+    parties = _party_weights(
+        homes["capacity"][rows], TENANT_COUNT_WEIGHTS if market.is_monthly else PARTY_SIZE_WEIGHTS
+    )
+    longest = NIGHTS_PER_MONTH if market.is_monthly else max(sum(shape) for shape in STAY_WEIGHTS if shape)
     fridays = _covered_fridays(catalog, rows, market.today(now), longest)
 
     steps = np.arange(count) + 0.5
     by_party, by_stay, by_week, by_budget, by_gender = np.outer(STRIDES, steps) % 1
     chosen = _pick_indexes([int(homes["active"][place.rows].sum()) for place in places], steps / count)
     sizes = _pick_options(parties, by_party) if parties else None
-    shapes = _pick_options(STAYS, by_stay)
+    shapes = _pick_options(STAY_WEIGHTS, by_stay)
 
     def stay(index: int) -> Stay | None:
         if not (fridays and (shape := shapes[index])):
@@ -126,7 +128,7 @@ def typical_searches(
     if not fridays:
         notes.append(f"They name no dates, because {_why_undated(catalog, rows, market.today(now))}.")
     centres = {place.name: place.centre for place in places}
-    return TypicalSearches(searches, tuple(places[choice].name for choice in chosen), tuple(notes), centres)
+    return QuerySet(searches, tuple(places[choice].name for choice in chosen), tuple(notes), centres)
 
 
 def _with_tenant_filters(
@@ -134,7 +136,7 @@ def _with_tenant_filters(
 ) -> Iterator[Search]:
     """Add budgets to searches and, if the market has gender rules, a gender filter for lone tenants."""
     homes = catalog.homes
-    has_rules = not {"women", "men"}.isdisjoint(labels_in(homes, searches[0].market, "gender"))
+    has_rules = not {"women", "men"}.isdisjoint(facet_values(homes, searches[0].market, "gender"))
 
     @cache
     def budget(party: int, share: float) -> float | None:
@@ -143,7 +145,10 @@ def _with_tenant_filters(
         return float(f"{np.quantile(prices, share):.2g}") if len(prices) else None
 
     wishes = zip(
-        searches, _pick_options(BUDGETS, by_budget), _pick_options(GENDERS_ALONE, by_gender), strict=True
+        searches,
+        _pick_options(BUDGET_WEIGHTS, by_budget),
+        _pick_options(LONE_TENANT_GENDER_WEIGHTS, by_gender),
+        strict=True,
     )
     for search, share, gender in wishes:
         party = search.guests or 1

@@ -8,10 +8,10 @@ from datetime import datetime
 
 from sqlalchemy.orm import Session
 
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.attribution import is_cancelled, known_at
-from strategies.base.taste import MOST_HOMES, MOST_INTEREST, Taste
+from strategies.base.taste import MAX_INTEREST, MAX_TASTE_HOMES, Taste
 
 # For each type of event: the interest that it shows, and the half-life of that in days.
 INTERESTS = {
@@ -32,7 +32,7 @@ TASTES = f"""
         FROM (
             SELECT home_id, round(least(sum(worth * 0.5::float8 ^ least(
                 greatest(date_part('epoch', moment - occurred_at), 0) / 86400 / half_life, 50
-            )), {MOST_INTEREST})::numeric, 2)::float8 AS interest
+            )), {MAX_INTEREST})::numeric, 2)::float8 AS interest
             FROM (VALUES {", ".join(str((name, *rest)) for name, rest in INTERESTS.items())})
                 AS kind (type, worth, half_life), LATERAL (
                 SELECT home_id, occurred_at FROM events AS event
@@ -41,7 +41,7 @@ TASTES = f"""
                     AND (booking_id IS NULL OR NOT {is_cancelled("event", known_before="request.moment")})
                 ORDER BY occurred_at DESC LIMIT {LATEST_EVENTS}
             ) AS latest
-            GROUP BY home_id ORDER BY interest DESC, home_id LIMIT {MOST_HOMES}
+            GROUP BY home_id ORDER BY interest DESC, home_id LIMIT {MAX_TASTE_HOMES}
         ) AS keenest WHERE interest > 0
     ) AS taste ORDER BY ordinal
 """
@@ -61,9 +61,9 @@ WITH_BOUNDS = f"""(
         CASE WHEN moment > first_known THEN moment + make_interval(secs => ahead + 1) END
     FROM given LEFT JOIN clocks USING (member)
 )"""
-OF_MANY = TASTES.format(WITH_BOUNDS).encode()
+MANY_TASTES_QUERY = TASTES.format(WITH_BOUNDS).encode()
 # Postgres plans the array form anew for each length, which takes longer than running it for one member.
-OF_ONE = TASTES.format("(VALUES (%s::text, %s::timestamptz, 1, 'infinity'::timestamptz))").encode()
+ONE_TASTE_QUERY = TASTES.format("(VALUES (%s::text, %s::timestamptz, 1, 'infinity'::timestamptz))").encode()
 
 
 def tastes_at(session: Session, requests: Sequence[tuple[str | None, datetime]]) -> list[Taste | None]:
@@ -72,8 +72,10 @@ def tastes_at(session: Session, requests: Sequence[tuple[str | None, datetime]])
     It is None where the id is None or the member has no history.
     """
     members, moments = [member for member, _ in requests], [moment for _, moment in requests]
-    statement = (OF_ONE, requests[0]) if len(requests) == 1 else (OF_MANY, [members, moments])
-    rows = driver(session).execute(*statement)
+    statement = (
+        (ONE_TASTE_QUERY, requests[0]) if len(requests) == 1 else (MANY_TASTES_QUERY, [members, moments])
+    )
+    rows = driver_connection(session).execute(*statement)
     return [Taste(tuple(home_ids), tuple(interests)) if home_ids else None for home_ids, interests in rows]
 
 

@@ -15,10 +15,10 @@ EPOCH = date(1970, 1, 1)
 EPOCH_ORDINAL = EPOCH.toordinal()
 
 # Scores and distances are compared at 9 decimals, so that rounding noise decides nothing.
-STEP = 1e-9
+QUANTUM = 1e-9
 
 
-def in_steps(values: Floats) -> Floats:
+def quantize(values: Floats) -> Floats:
     """Round values to whole multiples of `QUANTUM`, and return the multiples, for comparing them."""
     steps: Floats = np.rint(values * 1e9)
     return steps
@@ -42,14 +42,14 @@ def find_sorted(haystack: Ints, needles: Ints) -> tuple[Ints, Mask]:
     return indexes, haystack[indexes] == needles
 
 
-def inverse(order: Column) -> NDArray[np.int32]:
+def invert_permutation(order: Column) -> NDArray[np.int32]:
     """Invert a permutation: return the index at which each of 0, 1, 2... occurs in `order`."""
     indexes = np.empty(len(order), np.int32)
     indexes[order] = np.arange(len(order), dtype=np.int32)
     return indexes
 
 
-def spans(starts: Column, lengths: Column) -> Ints:
+def concat_ranges(starts: Column, lengths: Column) -> Ints:
     """Concatenate the ranges that begin at `starts` and have these `lengths`."""
     numbers = np.repeat(starts + (lengths - lengths.cumsum()), lengths)
     numbers += np.arange(len(numbers))

@@ -56,7 +56,7 @@ def spend(rows: float) -> None:
             raise OverBudget
 
 
-def before_building(key: Hashable) -> None:
+def report_cache_miss(key: Hashable) -> None:
     """Report a cache miss before filling the cache. Raises `CacheMiss` under any budget."""
     if _current.get():
         raise CacheMiss(key)

@@ -76,14 +76,14 @@ class HomeField:
         if self.kind == "date":
             return np.array([None if day is None else day_number(day) for day in values], np.float64)
         if self.is_numeric:
-            return self.of_numbers(np.array(values, np.float64))
+            return self.mask_unknown_zeros(np.array(values, np.float64))
         if self.kind == "flag":
             return np.array([self.default if value is None else value for value in values], bool)
         if self.kind == "tags":
-            return objects(tuple(tags or ()) for tags in values)
-        return objects(values)
+            return object_array(tuple(tags or ()) for tags in values)
+        return object_array(values)
 
-    def of_numbers(self, numbers: Floats) -> Floats:
+    def mask_unknown_zeros(self, numbers: Floats) -> Floats:
         """Replace each 0 by NaN, if 0 means unknown in this field."""
         return np.where(numbers == 0, np.nan, numbers) if self.zero_is_unknown else numbers
 
@@ -98,7 +98,7 @@ class HomeField:
         return int(cell) if self.kind == "whole" else float(cell)
 
 
-def objects(values: Iterable[Any]) -> Column:
+def object_array(values: Iterable[Any]) -> Column:
     """Make a one-dimensional array of Python objects, even where they are tuples."""
     return np.fromiter(values, object)
 

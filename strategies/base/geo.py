@@ -42,7 +42,7 @@ def wrap_bounds(view: Bounds) -> Bounds:
     return Bounds(south, wrap_longitude(view.west), north, wrap_longitude(view.east))
 
 
-def view_middle(view: Bounds) -> Point:
+def view_centre(view: Bounds) -> Point:
     """Return the middle of a map's view, on the globe. A view of the whole world keeps its own middle."""
     south, west, north, east = wrap_bounds(view)
     if view.east - view.west >= 360:

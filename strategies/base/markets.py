@@ -9,7 +9,7 @@ from strategies.base.geo import KM_PER_MILE, Point
 
 DistanceUnit = Literal["mi", "km"]
 Period = Literal["night", "month"]
-NIGHTS_A_MONTH = 30
+NIGHTS_PER_MONTH = 30
 DEFAULT_PAGE_SIZE = 50
 CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
 
@@ -39,24 +39,24 @@ class Market:
         return self.lets_by == "month"
 
     @property
-    def nights_a_price(self) -> int:
+    def nights_per_price(self) -> int:
         """The number of nights that a home's price pays for."""
-        return NIGHTS_A_MONTH if self.is_monthly else 1
+        return NIGHTS_PER_MONTH if self.is_monthly else 1
 
     @property
     def units_per_mile(self) -> float:
         return KM_PER_MILE if self.distance_unit == "km" else 1.0
 
-    def distance(self, miles: float) -> str:
+    def format_distance(self, miles: float) -> str:
         """Format a distance in this market's unit, such as "0.25 mi" or "12.4 km"."""
         amount = miles * self.units_per_mile
         return f"{round(amount, 2 if amount < 1 else 1):,g} {self.distance_unit}"
 
-    def money(self, amount: float) -> str:
+    def format_money(self, amount: float) -> str:
         """Format an amount in this market's currency, such as "$1,250" or "CHF 99.50"."""
         sign = CURRENCY_SIGNS.get(self.currency, f"{self.currency} ")
         return f"{sign}{amount:,.2f}".removesuffix(".00")
 
-    def price(self, amount: float) -> str:
+    def format_price(self, amount: float) -> str:
         """Format a home's price, such as "$180" for a night or "₹12,500/month"."""
-        return self.money(amount) + ("/month" if self.is_monthly else "")
+        return self.format_money(amount) + ("/month" if self.is_monthly else "")

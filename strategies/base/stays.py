@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import Self
 
 from strategies.base.arrays import day_number
-from strategies.base.markets import NIGHTS_A_MONTH
+from strategies.base.markets import NIGHTS_PER_MONTH
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Stay:
 
     @classmethod
     def moving_in(cls, day: date) -> Self:
-        return cls(day, day + timedelta(NIGHTS_A_MONTH), is_move_in=True)
+        return cls(day, day + timedelta(NIGHTS_PER_MONTH), is_move_in=True)
 
     @property
     def start(self) -> int:

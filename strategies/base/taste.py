@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-MOST_HOMES = 20
-MOST_INTEREST = 10.0
+MAX_TASTE_HOMES = 20
+MAX_INTEREST = 10.0
 
 
 class Taste(NamedTuple):
@@ -13,12 +13,12 @@ class Taste(NamedTuple):
     interests: tuple[float, ...]
 
 
-def led_by(home_id: str, taste: Taste | None) -> Taste:
+def taste_led_by(home_id: str, taste: Taste | None) -> Taste:
     """Build a taste dominated by one home, in which the member's other homes weigh at most a third."""
     rest = (
         {other_id: interest for other_id, interest in zip(*taste, strict=True) if other_id != home_id}
         if taste
         else {}
     )
-    scale = MOST_INTEREST / max(2 * sum(rest.values()), MOST_INTEREST)
-    return Taste((home_id, *rest), (MOST_INTEREST, *(scale * interest for interest in rest.values())))
+    scale = MAX_INTEREST / max(2 * sum(rest.values()), MAX_INTEREST)
+    return Taste((home_id, *rest), (MAX_INTEREST, *(scale * interest for interest in rest.values())))

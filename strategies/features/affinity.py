@@ -10,9 +10,9 @@ import numpy as np
 
 from strategies.base.arrays import Floats, Ints, find_sorted
 from strategies.base.geo import EARTH_RADIUS_MILES
-from strategies.base.taste import MOST_INTEREST
+from strategies.base.taste import MAX_INTEREST
 from strategies.candidates import Candidates
-from strategies.index.homes import BLOCK, Homes
+from strategies.index.homes import BLOCK_SIZE, Homes
 from strategies.index.text import fold, label_index
 from strategies.values import values_of
 
@@ -24,14 +24,14 @@ FACETS = {
     "tags": "Tags of the member's homes",
     "own": "The member's interest in this home",
 }
-SHARES = {"price": 0.25, "size": 0.2, "place": 0.2, "type": 0.1, "tags": 0.15, "own": 0.1}
-HALF_SURE = 2  # the total interest at which a taste counts half
+FACET_WEIGHTS = {"price": 0.25, "size": 0.2, "place": 0.2, "type": 0.1, "tags": 0.15, "own": 0.1}
+HALF_CONFIDENCE_INTEREST = 2  # the total interest at which a taste counts half
 # The least spread of a taste: however alike a member's homes are, they will look about this far from them.
-PRICE_RATIO, SIZE_RATIO, MILES = 1.3, 1.3, 1.5
-TELLING_TAGS = 3
+PRICE_RATIO, SIZE_RATIO, SPREAD_MILES = 1.3, 1.3, 1.5
+DISTINCTIVE_TAG_COUNT = 3
 
 
-def likeness(homes: Candidates) -> dict[str, Floats]:
+def taste_similarities(homes: Candidates) -> dict[str, Floats]:
     """Return each candidate's similarity on each of `FACETS`, from 0 to 1. NaN where data is missing."""
     return _similarities(homes, *_liked_homes(homes))
 
@@ -61,12 +61,12 @@ def _similarities(homes: Candidates, liked: Ints, interests: Floats) -> dict[str
     )
     indexes, is_liked = find_sorted(homes.rows, liked)
     own_interest = np.zeros(len(homes))
-    own_interest[indexes[is_liked]] = interests[is_liked] / MOST_INTEREST
+    own_interest[indexes[is_liked]] = interests[is_liked] / MAX_INTEREST
     return {
         "price": ratio_similarity("price", PRICE_RATIO),
         "size": ratio_similarity("capacity", SIZE_RATIO),
         "place": _gaussian_similarity(
-            next(vectors), next(vectors), interests[is_in_market], MILES / EARTH_RADIUS_MILES
+            next(vectors), next(vectors), interests[is_in_market], SPREAD_MILES / EARTH_RADIUS_MILES
         ),
         "type": label_overlap("home_type", _type_shares(table, liked, interests)),
         "tags": label_overlap("tags", _distinctive_tags(table, market.id, liked, interests)),
@@ -79,8 +79,8 @@ def affinity(homes: Candidates) -> Floats:
     total, (liked, interests) = np.zeros(len(homes)), _liked_homes(homes)
     if total_interest := interests.sum():
         for facet, values in _similarities(homes, liked, interests).items():
-            total += SHARES[facet] * np.fmax(values, 0)
-        total *= total_interest / (total_interest + HALF_SURE)
+            total += FACET_WEIGHTS[facet] * np.fmax(values, 0)
+        total *= total_interest / (total_interest + HALF_CONFIDENCE_INTEREST)
     return total
 
 
@@ -98,8 +98,8 @@ def _distinctive_tags(table: Homes, market_id: int, liked: Ints, interests: Floa
         if tag in market_shares
     }
     best = sorted((tag for tag in excess if excess[tag] > 1e-9), key=lambda tag: (-excess[tag], tag))
-    total = sum(excess[tag] for tag in best[:TELLING_TAGS])
-    return {tag: excess[tag] / total for tag in best[:TELLING_TAGS]}
+    total = sum(excess[tag] for tag in best[:DISTINCTIVE_TAG_COUNT])
+    return {tag: excess[tag] / total for tag in best[:DISTINCTIVE_TAG_COUNT]}
 
 
 def _liked_homes(homes: Candidates) -> tuple[Ints, Floats]:
@@ -138,8 +138,10 @@ def _tag_shares(table: Homes, market_id: int) -> dict[str, float]:
     def compute() -> dict[str, float]:
         rows = table.rows_in_market(market_id)
         counts = Counter[str]()
-        for start in range(0, len(rows), BLOCK):  # one count of them all would keep other threads waiting
-            counts.update(chain.from_iterable(table["tags"].take(rows[start : start + BLOCK])))
+        for start in range(
+            0, len(rows), BLOCK_SIZE
+        ):  # one count of them all would keep other threads waiting
+            counts.update(chain.from_iterable(table["tags"].take(rows[start : start + BLOCK_SIZE])))
         return {tag: count / len(rows) for tag, count in counts.items()}
 
-    return table.of_market("tag shares", ["tags"], market_id, compute)
+    return table.derived_per_market("tag shares", ["tags"], market_id, compute)

@@ -9,21 +9,21 @@ from strategies.base.arrays import Floats, Ints
 from strategies.index.homes import Homes
 
 
-def kept(
+def cached_per_market(
     homes: Homes, key: tuple[Hashable, int], version: object, columns: Iterable[str], build: Callable[[], Any]
 ) -> Any:
     """Return `build()`, cached under a name and a market's id until one of `columns` changes.
 
     A new `version`, such as another day, replaces the cached value.
     """
-    holder: list[Any] = homes.of_market(key[0], columns, key[1], lambda: [None])
+    holder: list[Any] = homes.derived_per_market(key[0], columns, key[1], lambda: [None])
     entry = holder[0]
     if entry is None or entry[0] != version:
         entry = holder[0] = version, build()
     return entry[1]
 
 
-def remembered(
+def cached_per_row(
     homes: Homes,
     key: tuple[Hashable, int],
     version: object,
@@ -36,7 +36,7 @@ def remembered(
 
     `compute` gets only the rows that are not cached yet. Invalidation is as in `cached_per_market`.
     """
-    values, is_known = kept(
+    values, is_known = cached_per_market(
         homes, key, version, columns, lambda: (np.empty((len(homes), *shape)), np.zeros(len(homes), bool))
     )
     if len(new := rows[~is_known.take(rows)]):

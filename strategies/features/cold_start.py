@@ -5,17 +5,17 @@ import numpy as np
 from strategies.base.arrays import Floats, Ints
 from strategies.base.geo import KM_PER_MILE
 from strategies.candidates import Candidates
-from strategies.features.cache import kept, remembered
-from strategies.features.similar import LIKENESS, Peers, kinds_of
+from strategies.features.cache import cached_per_market, cached_per_row
+from strategies.features.similar import SIMILARITY_COLUMNS, Peers, similarity_kinds
 from strategies.rules.price_variety import price_bands, quartiles
 from strategies.values import values_of
 
 NEAR_MILES = 1 / KM_PER_MILE
 # The prior's weight: a home's own history counts half at this many expected clicks, and bookings.
-HALF_SURE = np.array([10.0, 3.0])
-COLUMNS = (*LIKENESS, "price")
+PRIOR_WEIGHTS = np.array([10.0, 3.0])
+COLUMNS = (*SIMILARITY_COLUMNS, "price")
 # `active` matters only through the edges of the price bands, which seldom move and are checked separately.
-BESIDE_THE_EDGES = tuple(name for name in COLUMNS if name != "active")
+CACHE_COLUMNS = tuple(name for name in COLUMNS if name != "active")
 
 
 def engagement_rates(homes: Candidates) -> Floats:
@@ -32,7 +32,7 @@ def engagement_rates(homes: Candidates) -> Floats:
 
     def kinds(rows: Ints) -> Ints:
         prices = values_of(catalog, "price", market.currency).take(rows)
-        return kinds_of(table, rows) * 5 + price_bands(edges, prices)
+        return similarity_kinds(table, rows) * 5 + price_bands(edges, prices)
 
     def history() -> tuple[Floats, Peers]:
         rows = table.rows_of(engagement.home_ids)
@@ -41,7 +41,7 @@ def engagement_rates(homes: Candidates) -> Floats:
         return counts, Peers(table, rows[rows >= 0], kinds(rows[rows >= 0]))
 
     def rates(rows: Ints) -> Floats:
-        counts, peers = kept(table, ("history", market.id), version, BESIDE_THE_EDGES, history)
+        counts, peers = cached_per_market(table, ("history", market.id), version, CACHE_COLUMNS, history)
         neighbours, miles = peers.nearest(table, rows, kinds(rows))
         radius = NEAR_MILES * 2 ** np.ceil(np.log2(np.maximum(miles[:, :1] / NEAR_MILES, 1)))
         neighbour_counts = counts[np.where(miles <= radius, neighbours, -1)].sum(axis=1)
@@ -50,8 +50,8 @@ def engagement_rates(homes: Candidates) -> Floats:
 
     if not len(engagement.counts):
         return np.full((len(homes), 2), np.nan)
-    return remembered(table, ("engagement", market.id), version, BESIDE_THE_EDGES, homes.rows, rates, (2,))
+    return cached_per_row(table, ("engagement", market.id), version, CACHE_COLUMNS, homes.rows, rates, (2,))
 
 
 def _smoothed_rates(counts: Floats, prior: Floats | float) -> Floats:
-    return (counts[:, :2] + HALF_SURE * prior) / (counts[:, 2:] + HALF_SURE)
+    return (counts[:, :2] + PRIOR_WEIGHTS * prior) / (counts[:, 2:] + PRIOR_WEIGHTS)

@@ -13,18 +13,18 @@ import numpy as np
 from strategies.base.arrays import Floats, Ints, day_number
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.markets import Market
-from strategies.base.phrases import count, figure
+from strategies.base.phrases import count_noun, format_figure
 from strategies.candidates import Candidates
 from strategies.features import cold_start
-from strategies.features.affinity import FACETS, likeness
-from strategies.features.cache import remembered
-from strategies.features.similar import LIKENESS, similar_homes, usual_among
+from strategies.features.affinity import FACETS, taste_similarities
+from strategies.features.cache import cached_per_row
+from strategies.features.similar import SIMILARITY_COLUMNS, median_among, similar_homes
 from strategies.index.text import fold, label_index
 from strategies.rules.price_variety import quartiles
 from strategies.values import columns_behind, label_of, values_of
 
 TYPE_PREFIX, MEMBER_PREFIX = "type.", "member."
-PLAIN = (
+VALUE_FEATURES = (
     *("reviews", "good_reviews", "rating", "external_rating", "photo_count", "reply_hours"),
     *("capacity", "bedrooms", "min_nights"),
 )
@@ -41,7 +41,7 @@ class Feature:
     label: str
     compute: Callable[[Candidates], Floats] | None
     columns: tuple[str, ...] = ()
-    words: Callable[[float, Market], str] = lambda value, _: figure(value)
+    words: Callable[[float, Market], str] = lambda value, _: format_figure(value)
 
 
 def _price_gap(homes: Candidates) -> Floats:
@@ -49,11 +49,11 @@ def _price_gap(homes: Candidates) -> Floats:
     prices = values_of(catalog, "price", market.currency)
 
     def gaps(rows: Ints) -> Floats:
-        return _ratio(prices.take(rows), usual_among(prices, similar_homes(catalog, market, rows)))
+        return _ratio(prices.take(rows), median_among(prices, similar_homes(catalog, market, rows)))
 
     version = catalog.markets_by_currency[market.currency]
-    return remembered(
-        catalog.homes, ("price gap", market.id), version, (*LIKENESS, "price"), homes.rows, gaps
+    return cached_per_row(
+        catalog.homes, ("price gap", market.id), version, (*SIMILARITY_COLUMNS, "price"), homes.rows, gaps
     )
 
 
@@ -106,7 +106,7 @@ def _format_percent(share: float, _: Market) -> str:
 
 
 def _format_days(days: float, _: Market) -> str:
-    return count(days, "day")
+    return count_noun(days, "day")
 
 
 def _engagement(label: str, column: int) -> Feature:
@@ -115,8 +115,10 @@ def _engagement(label: str, column: int) -> Feature:
     )
 
 
-NAMED = {
-    "price_gap": Feature("Price against similar homes nearby", _price_gap, (*LIKENESS, "price"), _format_gap),
+COMPUTED_FEATURES = {
+    "price_gap": Feature(
+        "Price against similar homes nearby", _price_gap, (*SIMILARITY_COLUMNS, "price"), _format_gap
+    ),
     "price_level": Feature(
         "Price against the market", _price_level, ("price", "market", "active"), _format_gap
     ),
@@ -124,7 +126,7 @@ NAMED = {
     "click_rate": _engagement("Clicks lately", 0),
     "booking_rate": _engagement("Bookings lately", 1),
     "distance": Feature(
-        "Distance", lambda homes: homes.miles, words=lambda miles, market: market.distance(miles)
+        "Distance", lambda homes: homes.miles, words=lambda miles, market: market.format_distance(miles)
     ),
     "spare_beds": Feature(
         "Spare beds", lambda homes: homes.values("capacity") - _or_nan(homes.search.guests)
@@ -144,30 +146,30 @@ NAMED = {
     "nights": Feature("Nights of the stay", _nights),
     "days_ahead": Feature("Time until the stay", _days_ahead, words=_format_days),
 }
-NAMED |= {
+COMPUTED_FEATURES |= {
     MEMBER_PREFIX + facet: Feature(label, None, words=_format_percent) for facet, label in FACETS.items()
 }
-STANDARD = (*PLAIN, *NAMED)
+STANDARD_FEATURES = (*VALUE_FEATURES, *COMPUTED_FEATURES)
 
 
 @lru_cache(maxsize=1024)
 def feature_named(name: str) -> Feature:
     """Look up one of `STANDARD_FEATURES`, `attributes.COLUMN` or `type.HOME TYPE`, or raise `KeyError`."""
-    if name in PLAIN or name.startswith(ATTRIBUTE_PREFIX):
+    if name in VALUE_FEATURES or name.startswith(ATTRIBUTE_PREFIX):
         return Feature(label_of(name), lambda homes: homes.values(name), columns_behind(name))
     if name.startswith(TYPE_PREFIX):
         kind = name.removeprefix(TYPE_PREFIX)
         return Feature(f"Type “{kind}”", partial(_is_type, fold(kind)), ("home_type",), _format_flag)
-    return NAMED[name]
+    return COMPUTED_FEATURES[name]
 
 
-def features_of(homes: Candidates, names: Sequence[str]) -> Floats:
+def feature_matrix(homes: Candidates, names: Sequence[str]) -> Floats:
     """Return the feature matrix: a row for each home and a column for each name, NaN where unknown."""
     table, facets = np.full((len(homes), len(names)), np.nan, order="F"), None
     for column_index, name in enumerate(names):
         if compute := feature_named(name).compute:
             table[:, column_index] = compute(homes)
         elif homes.search.taste:
-            facets = facets or likeness(homes)
+            facets = facets or taste_similarities(homes)
             table[:, column_index] = facets[name.removeprefix(MEMBER_PREFIX)]
     return table

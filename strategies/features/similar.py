@@ -9,16 +9,16 @@ from strategies.base.geo import EARTH_RADIUS_MILES
 from strategies.base.markets import Market
 from strategies.index.catalog import Catalog
 from strategies.index.homes import Homes
-from strategies.index.text import text_numbers
+from strategies.index.text import text_hashes
 
 NEIGHBOURS = 12
-FEWEST = 5
-FURTHEST_MILES = 5
+MIN_SIMILAR_HOMES = 5
+MAX_SIMILAR_MILES = 5
 SIZE_BANDS = (2, 4, 6, 9)  # the most that each band but the last sleeps
 MONTHLY_NIGHTS = 28
 
 # The columns that decide which homes are similar.
-LIKENESS = ("market", "active", "capacity", "home_type", "min_nights")
+SIMILARITY_COLUMNS = ("market", "active", "capacity", "home_type", "min_nights")
 
 
 class Peers:
@@ -62,27 +62,29 @@ def similar_homes(catalog: Catalog, market: Market, rows: Ints, among: Ints | No
 
     def peers_in(pool: Ints) -> Peers:
         active = pool[homes["active"][pool]]
-        return Peers(homes, active, kinds_of(homes, active))
+        return Peers(homes, active, similarity_kinds(homes, active))
 
     if among is None:
-        peers = homes.of_market(
-            "peers", LIKENESS, market.id, lambda: peers_in(homes.rows_in_market(market.id))
+        peers = homes.derived_per_market(
+            "peers", SIMILARITY_COLUMNS, market.id, lambda: peers_in(homes.rows_in_market(market.id))
         )
     else:
         peers = peers_in(among)
-    return peers.nearest(homes, rows, kinds_of(homes, rows), FURTHEST_MILES)[0]
+    return peers.nearest(homes, rows, similarity_kinds(homes, rows), MAX_SIMILAR_MILES)[0]
 
 
-def usual_among(values: Floats, similar: Ints) -> Floats:
+def median_among(values: Floats, similar: Ints) -> Floats:
     """Return the median of a catalog column over each set of similar homes; NaN if under 5 have a value."""
     table = np.sort(np.where(similar < 0, np.nan, values[similar]), axis=1)
     counts, indexes = (~np.isnan(table)).sum(axis=1), np.arange(len(table))
     return np.where(
-        counts >= FEWEST, (table[indexes, (counts - 1) // 2] + table[indexes, counts // 2]) / 2, np.nan
+        counts >= MIN_SIMILAR_HOMES,
+        (table[indexes, (counts - 1) // 2] + table[indexes, counts // 2]) / 2,
+        np.nan,
     )
 
 
-def kinds_of(homes: Homes, rows: Ints) -> Ints:
+def similarity_kinds(homes: Homes, rows: Ints) -> Ints:
     """Return a code that homes share if they match in size band and in being let by the month or not.
 
     Where the size is unknown, the home's type takes its place.
@@ -91,5 +93,5 @@ def kinds_of(homes: Homes, rows: Ints) -> Ints:
     sizes = np.searchsorted(SIZE_BANDS, capacity)
     unknown = np.isnan(capacity)
     if unknown.any():
-        sizes[unknown] = -1 - text_numbers(homes, "home_type", rows[unknown])
+        sizes[unknown] = -1 - text_hashes(homes, "home_type", rows[unknown])
     return sizes * 2 + (homes["min_nights"][rows] >= MONTHLY_NIGHTS)

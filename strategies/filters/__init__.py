@@ -15,7 +15,7 @@ FILTERS: tuple[type[Filter], ...] = (
     area.InArea,
     stay.NotPast,
     basic.Active,
-    basic.LetsAlike,
+    basic.SameRentalPeriod,
     basic.Guests,
     numbers.Bedrooms,
     numbers.Price,

@@ -36,13 +36,14 @@ class InArea(Filter):
         """Describe a search's area, such as "within 15 mi of Downtown", where `centre` is "Downtown"."""
         area, market = search.area, search.market
         if isinstance(area, Circle):
-            return f"within {market.distance(area.radius_miles)} of {centre}"
+            return f"within {market.format_distance(area.radius_miles)} of {centre}"
         return f"in {area.describe(market)}"
 
     def reason(self, home: Candidates) -> str:
         market = home.search.market
         return (
-            f"Outside {home.search.area.describe(market)}: {market.distance(home.miles[0])} from the centre"
+            f"Outside {home.search.area.describe(market)}: {market.format_distance(home.miles[0])} from the "
+            "centre"
         )
 
     def none_left(self, homes: Candidates) -> str:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from strategies.base.arrays import Mask
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.candidates import Candidates
 from strategies.filters.base import Filter, value_of
 from strategies.filters.clauses import Clause, ClauseBuilder, all_of, none_of
@@ -32,7 +32,7 @@ class Active(Filter):
         return "is active"
 
 
-class LetsAlike(Filter):
+class SameRentalPeriod(Filter):
     """Fails a home let by another period, since a night's price and a month's cannot share an order."""
 
     name = "lets_by"
@@ -85,7 +85,7 @@ class Guests(Filter):
     @staticmethod
     def words(search: Search) -> str:
         """Describe a search's party, such as "for 6 guests". It is empty if none is given."""
-        return f"for {count(search.guests, 'guest')}" if search.guests else ""
+        return f"for {count_noun(search.guests, 'guest')}" if search.guests else ""
 
     def reason(self, home: Candidates) -> str:
         capacity = value_of(home, "capacity")

@@ -15,7 +15,7 @@ from strategies.index.text import attribute_index, fold, label_index
 from strategies.search import Search
 
 
-class Admitted(NamedTuple):
+class GenderChoice(NamedTuple):
     """What a guest asked for, and the gender rules that meet it. None stands for a home with no rule."""
 
     words: str
@@ -23,11 +23,11 @@ class Admitted(NamedTuple):
 
 
 GENDER_FILTERS = {
-    "women": Admitted("women-only", ("women",)),
-    "men": Admitted("men-only", ("men",)),
-    "open-to-women": Admitted("open to women", ("women", "any", None)),
-    "open-to-men": Admitted("open to men", ("men", "any", None)),
-    "any": Admitted("open to everyone", ("any", None)),
+    "women": GenderChoice("women-only", ("women",)),
+    "men": GenderChoice("men-only", ("men",)),
+    "open-to-women": GenderChoice("open to women", ("women", "any", None)),
+    "open-to-men": GenderChoice("open to men", ("men", "any", None)),
+    "any": GenderChoice("open to everyone", ("any", None)),
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from strategies.base.arrays import Mask
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.candidates import Candidates
 from strategies.filters.base import OptionFilter, value_of
 from strategies.filters.clauses import Clause, ClauseBuilder
@@ -43,15 +43,15 @@ class Bedrooms(OptionFilter):
         return build.in_range("bedrooms", gte=self.wanted)
 
     def asks_for(self, search: Search) -> str:
-        return f"with at least {count(self.wanted, 'bedroom')}"
+        return f"with at least {count_noun(self.wanted, 'bedroom')}"
 
     def reason(self, home: Candidates) -> str:
         bedrooms = value_of(home, "bedrooms")
-        has = "Its bedroom count is unknown" if bedrooms is None else f"Has {count(bedrooms, 'bedroom')}"
+        has = "Its bedroom count is unknown" if bedrooms is None else f"Has {count_noun(bedrooms, 'bedroom')}"
         return f"{has}; the search was for at least {self.wanted}"
 
     def none_left(self, homes: Candidates) -> str:
-        return f"is known to have at least {count(self.wanted, 'bedroom')}"
+        return f"is known to have at least {count_noun(self.wanted, 'bedroom')}"
 
 
 class Price(OptionFilter):
@@ -99,17 +99,21 @@ class Price(OptionFilter):
     def _range(self, search: Search) -> str:
         market = search.market
         if self.highest == np.inf:
-            return f"at least {market.price(self.lowest)}"
-        start = f"{market.money(self.lowest)} to" if self.lowest else "at most"
-        return f"{start} {market.price(self.highest)}"
+            return f"at least {market.format_price(self.lowest)}"
+        start = f"{market.format_money(self.lowest)} to" if self.lowest else "at most"
+        return f"{start} {market.format_price(self.highest)}"
 
     def asks_for(self, search: Search) -> str:
         ends = {"from": search.options.get("min_price"), "up to": search.options.get("max_price")}
-        return " ".join(f"{word} {search.market.price(end)}" for word, end in ends.items() if end is not None)
+        return " ".join(
+            f"{word} {search.market.format_price(end)}" for word, end in ends.items() if end is not None
+        )
 
     def reason(self, home: Candidates) -> str:
         market, price = home.search.market, home.values("price")[0]
-        costs = f"Has no price in {market.currency}" if np.isnan(price) else f"Costs {market.price(price)}"
+        costs = (
+            f"Has no price in {market.currency}" if np.isnan(price) else f"Costs {market.format_price(price)}"
+        )
         return f"{costs}; the search was for {self._range(home.search)}"
 
     def none_left(self, homes: Candidates) -> str:

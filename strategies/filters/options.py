@@ -8,8 +8,8 @@ OptionKind = Literal["number", "whole", "money", "flag", "choice", "text", "labe
 NUMERIC_KINDS = ("number", "whole", "money")
 LIST_KINDS = ("labels", "pairs")
 FREE_TEXT_KINDS = ("text", "label", *LIST_KINDS)
-LONGEST_TEXT = 300
-LONGEST_LIST = 50
+MAX_TEXT_LENGTH = 300
+MAX_LIST_LENGTH = 50
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from strategies.base.arrays import Column, Mask, day_of
-from strategies.base.phrases import count, figure, long_date
+from strategies.base.phrases import count_noun, format_figure, long_date
 from strategies.base.stays import Stay
 from strategies.candidates import Candidates
 from strategies.filters.base import Filter
@@ -37,7 +37,7 @@ class StayFilter(Filter):
             return ""
         if stay.is_move_in:
             return f"moving in on {long_date(stay.check_in)}"
-        return f"{count(stay.nights, 'night')} from {long_date(stay.check_in)}"
+        return f"{count_noun(stay.nights, 'night')} from {long_date(stay.check_in)}"
 
 
 class NotPast(StayFilter):
@@ -178,7 +178,7 @@ class Free(StayFilter):
         if self.stay.is_move_in:
             return self._next_free(home)
         first, *more = home.catalog.calendar.blocked_nights(home.slots[0], self.stay.start, self.stay.stop)
-        others = f" and {count(len(more), 'more night')} of the stay" if more else ""
+        others = f" and {count_noun(len(more), 'more night')} of the stay" if more else ""
         return f"Booked or blocked on {long_date(day_of(first))}{others}"
 
     def _next_free(self, home: Candidates) -> str:
@@ -221,12 +221,12 @@ class LongEnough(StayFilter):
         return holds(build.script(expression, night=self.stay.start, nights=self.stay.nights))
 
     def reason(self, home: Candidates) -> str:
-        minimum = figure(float(self._minimum(home)[0]))
+        minimum = format_figure(float(self._minimum(home)[0]))
         return f"Takes stays of at least {minimum} nights; the search was for {self.stay.nights}"
 
     def none_left(self, homes: Candidates) -> str:
-        shortest = figure(float(self._minimum(homes).min()))
-        return f"takes a stay of {count(self.stay.nights, 'night')}: the shortest minimum is {shortest}"
+        shortest = format_figure(float(self._minimum(homes).min()))
+        return f"takes a stay of {count_noun(self.stay.nights, 'night')}: the shortest minimum is {shortest}"
 
     def stand_in(self, build: ClauseBuilder, remaining: RemainingHomes) -> dict[str, Any]:
         minimum = build.script(MINIMUM_STAY, night=self.stay.start)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from strategies.base.arrays import Mask
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.candidates import Candidates
 from strategies.filters.base import OptionFilter
 from strategies.filters.clauses import Clause, ClauseBuilder, RemainingHomes, all_of
 from strategies.filters.options import Objection, Option
-from strategies.index.text import fold, label_index, words
+from strategies.index.text import fold, label_index, tokenize
 from strategies.search import Search
 
 
@@ -42,7 +42,7 @@ class AllTerms(OptionFilter):
     def lacking(self, homes: Candidates) -> str:
         """List in words the terms that none of the homes has, or else all the terms."""
         absent = [term for term in self.terms if not self.has(homes, term).any()]
-        return listing([f"“{term}”" for term in absent or self.terms])
+        return join_with_and([f"“{term}”" for term in absent or self.terms])
 
     def stand_in(self, build: ClauseBuilder, remaining: RemainingHomes) -> dict[str, Any]:
         counts = remaining.counts([self.term_clause(build, term) for term in self.terms])
@@ -70,7 +70,7 @@ class Tags(AllTerms):
         return build.labelled("tags", term)
 
     def asks_for(self, search: Search) -> str:
-        return "tagged " + listing([f"“{term}”" for term in self.terms])
+        return "tagged " + join_with_and([f"“{term}”" for term in self.terms])
 
     def reason(self, home: Candidates) -> str:
         return f"Not tagged {self.lacking(home)}"
@@ -95,11 +95,11 @@ class Keyword(AllTerms):
     reads = ()  # the words of the name and tags are always indexed, and either is enough to search
 
     def __init__(self, keyword: str) -> None:
-        self.terms = words(keyword)
+        self.terms = tokenize(keyword)
 
     @classmethod
     def objection(cls, options: Mapping[str, Any]) -> Objection | None:
-        return None if words(options["keyword"]) else Objection("keyword", "has no letters or digits")
+        return None if tokenize(options["keyword"]) else Objection("keyword", "has no letters or digits")
 
     def has(self, homes: Candidates, term: str) -> Mask:
         return homes.word_counts(term) > 0

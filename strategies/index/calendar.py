@@ -12,14 +12,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from strategies.base.arrays import Column, Floats, Ints, Mask, spans
+from strategies.base.arrays import Column, Floats, Ints, Mask, concat_ranges
 from strategies.base.budget import costly_property
-from strategies.base.fields import objects
+from strategies.base.fields import object_array
 
-WORD = 64  # nights in one word of a bitmap
+NIGHTS_PER_WORD = 64  # nights in one word of a bitmap
 NO_END = 2**31 - 1
 NO_CALENDAR = -1
-SLOTS_A_STEP = 1024  # arrays grow by this many slots at a time, so that adding a home seldom copies them
+SLOT_GROWTH = 1024  # arrays grow by this many slots at a time, so that adding a home seldom copies them
 
 # A bit for each slot and night. The key is a word's number (night // WORD), and the value has that word for
 # every slot. A word in which no bit was ever set has no entry.
@@ -59,7 +59,7 @@ class CalendarBatch:
     def of(cls, by_home: Mapping[str, PackedCalendar]) -> Self:
         calendars = by_home.values()
         return cls(
-            objects(by_home),
+            object_array(by_home),
             np.array([calendar.first_night for calendar in calendars], np.int64),
             np.array(
                 [NO_END if calendar.last_night is None else calendar.last_night for calendar in calendars],
@@ -127,11 +127,11 @@ class MinimumStays:
 
     def on(self, slots: Ints, night: int) -> Column:
         """Return each slot's minimum stay for a check-in on `night`, or 0 for none."""
-        number, bit = divmod(night, WORD)
+        number, bit = divmod(night, NIGHTS_PER_WORD)
         word = number if number in self.changes else next(later for later in self._offsets if later > number)
         offsets = self._offsets[word].take(slots)
         if word == number:
-            offsets += np.bitwise_count(self.changes[number].take(slots) << int(WORD - 1 - bit))
+            offsets += np.bitwise_count(self.changes[number].take(slots) << int(NIGHTS_PER_WORD - 1 - bit))
         return self.stays.take(offsets)
 
     def _segments(self, slots: Ints) -> tuple[Column, Ints]:
@@ -142,23 +142,30 @@ class MinimumStays:
         counts = (np.bitwise_count(bits.take(slots)) for bits in self.changes.values())
         return self.firsts.take(slots), sum(counts, np.ones(len(slots), np.int64))
 
-    def changed(self, size: int, slots: Ints, batch: CalendarBatch) -> "MinimumStays":
+    def with_changes(self, size: int, slots: Ints, batch: CalendarBatch) -> "MinimumStays":
         """Return a copy with room for `size` slots, and the batch's minimum stays at `slots`."""
         pairs, counts = np.frombuffer(batch.minimums, "<u2"), batch.minimum_sizes // 4
         nights, minimums = pairs[0::2], pairs[1::2]
         firsts, stays, (removed_starts, lengths) = self.firsts, self.stays, self._segments(slots)
-        changes = _with_bits(self.changes, size, slots, counts, nights // WORD, np.uint64(1) << nights % WORD)
+        changes = _with_bits(
+            self.changes,
+            size,
+            slots,
+            counts,
+            nights // NIGHTS_PER_WORD,
+            np.uint64(1) << nights % NIGHTS_PER_WORD,
+        )
         if (
             size == len(firsts)
             and not any(bits.flags.writeable for bits in changes.values())
-            and np.array_equal(stays.take(spans(firsts.take(slots) + 1, counts)), minimums)
+            and np.array_equal(stays.take(concat_ranges(firsts.take(slots) + 1, counts)), minimums)
         ):
             return self
         if len(removed_starts):
             shifts = np.append(0, lengths.cumsum()).astype(np.uint32)
             firsts, stays = (
                 firsts - shifts.take(removed_starts.searchsorted(firsts)),
-                np.delete(stays, spans(removed_starts, lengths)),
+                np.delete(stays, concat_ranges(removed_starts, lengths)),
             )
         has_any, starts = counts > 0, counts.cumsum() - counts
         added = np.insert(minimums, starts[has_any], 0)
@@ -182,7 +189,7 @@ class Calendar:
     latest_start: int = NO_CALENDAR
     earliest_end: int = NO_END
 
-    def changed(self, home_count: int, batches: Iterable[tuple[Ints, CalendarBatch]]) -> "Calendar":
+    def with_changes(self, home_count: int, batches: Iterable[tuple[Ints, CalendarBatch]]) -> "Calendar":
         """Return a copy with room for `home_count` homes, and each batch's calendars at its slots.
 
         It shares with this one every column that stays the same.
@@ -190,7 +197,7 @@ class Calendar:
         columns: list[Column] = [self.first_night, self.last_night, self.minimums.firsts]
         for column in (*columns, *self.blocked.values(), *self.minimums.changes.values()):
             column.flags.writeable = False
-        size, new = home_count + -home_count % SLOTS_A_STEP, self
+        size, new = home_count + -home_count % SLOT_GROWTH, self
         if size > len(self.first_night):
             batches = chain([(np.zeros(0, np.int64), CalendarBatch.of({}))], batches)
         for slots, batch in batches:
@@ -198,8 +205,15 @@ class Calendar:
             new = Calendar(
                 _with_values(new.first_night, size, slots, batch.first_nights, NO_CALENDAR),
                 _with_values(new.last_night, size, slots, batch.last_nights, NO_END),
-                _with_bits(new.blocked, size, slots, counts, spans(batch.first_nights // WORD, counts), bits),
-                new.minimums.changed(size, slots, batch),
+                _with_bits(
+                    new.blocked,
+                    size,
+                    slots,
+                    counts,
+                    concat_ranges(batch.first_nights // NIGHTS_PER_WORD, counts),
+                    bits,
+                ),
+                new.minimums.with_changes(size, slots, batch),
                 self.count,
                 self.latest_start,
                 self.earliest_end,
@@ -218,9 +232,12 @@ class Calendar:
         return np.where(self.last_night.take(slots) == NO_END, NO_CALENDAR, self.first_night.take(slots))
 
     def _blocked_bits(self, slots: Ints, start: int, stop: int) -> Iterator[tuple[int, NDArray[np.uint64]]]:
-        for number in range(start // WORD, (stop - 1) // WORD + 1):
+        for number in range(start // NIGHTS_PER_WORD, (stop - 1) // NIGHTS_PER_WORD + 1):
             if number in self.blocked:
-                low, high = max(start - number * WORD, 0), min(stop - number * WORD, WORD)
+                low, high = (
+                    max(start - number * NIGHTS_PER_WORD, 0),
+                    min(stop - number * NIGHTS_PER_WORD, NIGHTS_PER_WORD),
+                )
                 yield number, self.blocked[number].take(slots) & np.uint64((1 << high) - (1 << low))
 
     def is_free(self, slots: Ints, start: int, stop: int) -> Mask:
@@ -230,9 +247,9 @@ class Calendar:
 
     def blocked_nights(self, slot: int, start: int, stop: int) -> list[int]:
         return [
-            number * WORD + bit
+            number * NIGHTS_PER_WORD + bit
             for number, bits in self._blocked_bits(np.array([slot]), start, stop)
-            for bit in range(WORD)
+            for bit in range(NIGHTS_PER_WORD)
             if int(bits[0]) >> bit & 1
         ]
 

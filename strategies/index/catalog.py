@@ -11,7 +11,7 @@ import numpy as np
 
 from strategies.base.arrays import Column, Floats, Ints, Mask
 from strategies.base.budget import costly_property
-from strategies.base.fields import objects
+from strategies.base.fields import object_array
 from strategies.base.geo import Point, unit_vector, unit_vectors
 from strategies.base.markets import Market, Period
 from strategies.index.calendar import NO_CALENDAR, NO_END, Calendar, CalendarBatch, PackedCalendar
@@ -29,11 +29,11 @@ class Catalog:
     markets: Mapping[int, Market] = field(default_factory=dict)
     homes: Homes = field(default_factory=Homes.empty)
     calendar: Calendar = field(default_factory=Calendar)
-    dated: DatedPriorities = field(default_factory=DatedPriorities)
+    dated_priorities: DatedPriorities = field(default_factory=DatedPriorities)
     learned: Learned = field(default_factory=Learned)
     traffic: Mapping[int, Traffic] = field(default_factory=dict)  # of the markets that have revenue per view
 
-    def changed(
+    def with_changes(
         self,
         *,
         markets: Sequence[Market] | None = None,
@@ -46,7 +46,7 @@ class Catalog:
         `markets` replaces all markets. `homes` updates or adds rows. `calendars` and `priorities` replace
         everything of the homes they name; a home's priorities are in the order they were set.
         """
-        table, dated = self.homes.changed(homes) if homes else self.homes, self.dated
+        table, dated = self.homes.with_changes(homes) if homes else self.homes, self.dated_priorities
         if isinstance(calendars, Mapping):
             calendars = [CalendarBatch.of(calendars)] if calendars else []
         if priorities:
@@ -55,23 +55,23 @@ class Catalog:
                 next((entry.score for entry in reversed(entries) if not entry.is_dated), None)
                 for entries in priorities.values()
             ]
-            table = table.changed(
-                {"id": objects(priorities), "priority": column_of("priority", base_priorities)}
+            table = table.with_changes(
+                {"id": object_array(priorities), "priority": column_of("priority", base_priorities)}
             )
-            dated = dated.changed(priorities)
+            dated = dated.with_changes(priorities)
         batches = ((table["slot"][_require_rows(table, batch.home_ids)], batch) for batch in calendars or ())
         return replace(
             self,
             markets=self.markets if markets is None else {market.id: market for market in markets},
             homes=table,
-            calendar=self.calendar.changed(len(table), batches),
-            dated=dated,
+            calendar=self.calendar.with_changes(len(table), batches),
+            dated_priorities=dated,
         )
 
     @costly_property
     def dated_rows(self) -> Ints:
         """The home's row for each dated priority."""
-        return self.homes.rows_of(self.dated.home_ids)
+        return self.homes.rows_of(self.dated_priorities.home_ids)
 
     @costly_property
     def dated_by_row(self) -> tuple[Ints, Ints]:
@@ -95,7 +95,7 @@ class Catalog:
         ends = sorted((market.rpv_until, market.id) for market in self.markets.values() if market.rpv_until)
         return [end for end, _ in ends], [market for _, market in ends], {}
 
-    def lapsed_markets(self, now: datetime) -> frozenset[int]:
+    def markets_with_expired_rpv(self, now: datetime) -> frozenset[int]:
         """Return the ids of the markets whose revenue per view is too old to count."""
         ends, markets, cached = self._rpv_expiries
         if (lapsed := bisect_right(ends, now)) not in cached:

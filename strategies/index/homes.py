@@ -7,23 +7,30 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from strategies.base.arrays import Column, Floats, Ints, inverse
-from strategies.base.budget import before_building, costly_property, spend
-from strategies.base.fields import FIELDS, objects
+from strategies.base.arrays import Column, Floats, Ints, invert_permutation
+from strategies.base.budget import costly_property, report_cache_miss, spend
+from strategies.base.fields import FIELDS, object_array
 from strategies.base.geo import Bounds, Vectors, unit_vectors
-from strategies.index.columns import AnyColumn, differing, held, joined, reordered, replaced
-from strategies.index.ids import Ids, spelled
+from strategies.index.columns import (
+    AnyColumn,
+    concat_columns,
+    differing_indexes,
+    reorder_columns,
+    replace_rows,
+    to_stored_column,
+)
+from strategies.index.ids import Ids, encode_ids
 
 T = TypeVar("T")
 
 RPV_DAYS = {"rpv_1d": 1, "rpv_7d": 7, "rpv_30d": 30}
-WORKED_OUT = (*RPV_DAYS, "repost_group")
-COLUMNS = (*FIELDS, "market", "priority", "attributes", *WORKED_OUT)
+COMPUTED_COLUMNS = (*RPV_DAYS, "repost_group")
+COLUMNS = (*FIELDS, "market", "priority", "attributes", *COMPUTED_COLUMNS)
 DEFAULT_PRIORITY = 50
 BANDS_PER_DEGREE = 10
 BAND_WIDTH = 512  # any number above the 360 degrees of a band
-MOST_DERIVED = 96  # entries in the cache of `Homes.derived`; the oldest is dropped first
-BLOCK = 2048  # slots in a block, the unit in which text indexes are built and invalidated
+MAX_DERIVED = 96  # entries in the cache of `Homes.derived`; the oldest is dropped first
+BLOCK_SIZE = 2048  # slots in a block, the unit in which text indexes are built and invalidated
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +51,7 @@ class _Layout:
 
     @costly_property
     def rows_by_slot(self) -> Column:
-        return inverse(self.slots)
+        return invert_permutation(self.slots)
 
 
 @dataclass(eq=False, slots=True)
@@ -78,7 +85,7 @@ class Homes:
 
     @classmethod
     def empty(cls) -> Self:
-        columns = {name: held(name, column_of(name, [])) for name in COLUMNS}
+        columns = {name: to_stored_column(name, column_of(name, [])) for name in COLUMNS}
         slots = np.zeros(0, np.int64)
         return cls(columns | {"id": Ids(), "slot": slots}, _Layout(np.zeros(0), np.zeros(0), slots), {}, {})
 
@@ -92,14 +99,14 @@ class Homes:
         """Return `compute()`, cached under `key` until one of `fields` changes or rows move."""
         entry = self._derived.get(key)
         if entry is None:
-            before_building(key)
+            report_cache_miss(key)
             entry = frozenset(fields), compute()
             # Replaced whole, because other threads are reading it.
-            self._derived = dict([*self._derived.items(), (key, entry)][-MOST_DERIVED:])
+            self._derived = dict([*self._derived.items(), (key, entry)][-MAX_DERIVED:])
         value: T = entry[1]
         return value
 
-    def of_market(
+    def derived_per_market(
         self, key: Hashable, fields: Iterable[str], market_id: int | None, compute: Callable[[], T]
     ) -> T:
         """Cache a value for each market, as `derived` does.
@@ -108,11 +115,13 @@ class Homes:
         """
         by_market: dict[int | None, T] = self.derived(key, chain(["market"], fields), dict)
         if market_id not in by_market:
-            before_building(key)
+            report_cache_miss(key)
             by_market[market_id] = compute()
         return by_market[market_id]
 
-    def of_block(self, key: Hashable, fields: Iterable[str], block: int, compute: Callable[[Ints], T]) -> T:
+    def derived_per_block(
+        self, key: Hashable, fields: Iterable[str], block: int, compute: Callable[[Ints], T]
+    ) -> T:
         """Return `compute(rows)` for one block of slots, cached until `fields` change in that block.
 
         Neighbouring homes that are loaded together get neighbouring slots, so a search touches few blocks.
@@ -120,12 +129,12 @@ class Homes:
         entry = self._by_block.get(key)
         if entry is None:
             # All cells at once, so that what is built after a change also reaches the changed homes.
-            cells = [_Cell() for _ in range(len(self) // BLOCK + 1)]
+            cells = [_Cell() for _ in range(len(self) // BLOCK_SIZE + 1)]
             entry = self._by_block.setdefault(key, (frozenset(fields), cells))
         cell = entry[1][block]
         if cell.value is None:
-            before_building(key)
-            cell.value = compute(self._layout.rows_by_slot[block * BLOCK : (block + 1) * BLOCK])
+            report_cache_miss(key)
+            cell.value = compute(self._layout.rows_by_slot[block * BLOCK_SIZE : (block + 1) * BLOCK_SIZE])
         value: T = cell.value
         return value
 
@@ -148,10 +157,12 @@ class Homes:
 
     def rows_of(self, ids: Sequence[str] | Column) -> Ints:
         """Return the row of each id, or -1 for an id that is not here."""
-        return self.columns["id"].rows_of(spelled(ids))
+        return self.columns["id"].rows_of(encode_ids(ids))
 
     def rows_in_market(self, market_id: int) -> Ints:
-        return self.of_market("rows", [], market_id, lambda: np.flatnonzero(self["market"] == market_id))
+        return self.derived_per_market(
+            "rows", [], market_id, lambda: np.flatnonzero(self["market"] == market_id)
+        )
 
     def active_in_market(self, market_id: int) -> Ints:
         rows = self.rows_in_market(market_id)
@@ -170,21 +181,21 @@ class Homes:
         )
         return np.concatenate([np.arange(start, stop) for start, stop in cuts.reshape(-1, 2).tolist()])
 
-    def changed(self, changes: Mapping[str, AnyColumn]) -> "Homes":
+    def with_changes(self, changes: Mapping[str, AnyColumn]) -> "Homes":
         """Return these homes with some rows updated or added, sharing every column that stays the same.
 
         `changes` holds `id`, each id once, and any other columns. A new home needs coordinates.
         """
-        ids = spelled(changes["id"][:])
+        ids = encode_ids(changes["id"][:])
         rows, changes = self.rows_of(ids), {name: column for name, column in changes.items() if name != "id"}
         existing, added = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
         rows, columns = rows.take(existing), dict(self.columns)
         blocks: dict[str, set[int]] = {}  # the blocks that change, by column
         for name, values in changes.items():
             new = values[existing]
-            if len(indexes := differing(self[name][rows], new)):
-                columns[name] = replaced(self[name], rows.take(indexes), new.take(indexes))
-                blocks[name] = set((self["slot"].take(rows.take(indexes)) // BLOCK).tolist())
+            if len(indexes := differing_indexes(self[name][rows], new)):
+                columns[name] = replace_rows(self[name], rows.take(indexes), new.take(indexes))
+                blocks[name] = set((self["slot"].take(rows.take(indexes)) // BLOCK_SIZE).tolist())
         by_block = self._cells_after(blocks, len(added))
         if not len(added) and blocks.keys().isdisjoint(("latitude", "longitude")):
             still_valid = {key: entry for key, entry in self._derived.items() if entry[0].isdisjoint(blocks)}
@@ -197,7 +208,7 @@ class Homes:
         self, changed: Mapping[str, set[int]], added: int
     ) -> dict[Hashable, tuple[frozenset[str], list[_Cell]]]:
         """Return the blocks' caches, emptied where one of their fields has `changed` or homes are `added`."""
-        reused, count = len(self) // BLOCK + (not added), (len(self) + added) // BLOCK + 1
+        reused, count = len(self) // BLOCK_SIZE + (not added), (len(self) + added) // BLOCK_SIZE + 1
         by_block = {}
         for key, (fields, old) in self._by_block.copy().items():
             cells = old[:reused] + [_Cell() for _ in range(reused, count)]
@@ -215,16 +226,19 @@ class Homes:
             return added[name] if name in added else column_of(name, [None]).repeat(len(ids))
 
         keys = _spatial_keys(added_column("latitude"), added_column("longitude"))
-        added = {**added, "slot": inverse(np.lexsort([keys, added_column("market")])) + np.int64(len(self))}
+        added = {
+            **added,
+            "slot": invert_permutation(np.lexsort([keys, added_column("market")])) + np.int64(len(self)),
+        }
         order = np.append(_spatial_keys(columns["latitude"], columns["longitude"]), keys).argsort(
             kind="stable"
         )
         grown = (
-            (name, joined([column, held(name, added_column(name))]))
+            (name, concat_columns([column, to_stored_column(name, added_column(name))]))
             for name, column in columns.items()
             if name != "id"
         )
-        new: dict[str, Any] = {"id": columns["id"].rearranged(ids, order), **reordered(grown, order)}
+        new: dict[str, Any] = {"id": columns["id"].rearranged(ids, order), **reorder_columns(grown, order)}
         return new, _Layout(new["latitude"], new["longitude"], new["slot"])
 
 
@@ -233,9 +247,9 @@ class Blocks:
 
     def __init__(self, homes: Homes, rows: Ints) -> None:
         self._slots = homes["slot"].take(rows)
-        self._first = int(self._slots.min()) // BLOCK if len(rows) else 0
-        self._slots -= self._first * BLOCK
-        blocks = self._slots // BLOCK
+        self._first = int(self._slots.min()) // BLOCK_SIZE if len(rows) else 0
+        self._slots -= self._first * BLOCK_SIZE
+        blocks = self._slots // BLOCK_SIZE
         self._is_touched = np.zeros(blocks.max(initial=0) + 1, bool)
         self._is_touched[blocks] = True
 
@@ -252,8 +266,8 @@ class Blocks:
     def gather(self, dtype: Any, fill: Callable[[int, Column], None]) -> Column:
         """Return a value for each home. `fill` gets each block's number, and zeros to set for its slots."""
         blocks = self._is_touched.nonzero()[0].tolist()
-        spend(len(blocks) * BLOCK)
-        values = np.zeros((len(self._is_touched), BLOCK), dtype)
+        spend(len(blocks) * BLOCK_SIZE)
+        values = np.zeros((len(self._is_touched), BLOCK_SIZE), dtype)
         for block in blocks:
             fill(self._first + block, values[block])
         return values.take(self._slots)
@@ -271,9 +285,9 @@ def column_of(name: str, values: Sequence[Any]) -> Column:
         return np.array([value or 0 for value in values], np.int64)
     if name == "priority":
         return np.array([DEFAULT_PRIORITY if value is None else value for value in values], np.float64)
-    if name in WORKED_OUT:
+    if name in COMPUTED_COLUMNS:
         return np.array(values, np.float64)
-    return objects(values) if name == "attributes" else FIELDS[name].column(values)
+    return object_array(values) if name == "attributes" else FIELDS[name].column(values)
 
 
 def _spatial_keys(latitudes: Floats, longitudes: Floats) -> Floats:

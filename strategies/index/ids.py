@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from strategies.base.arrays import Column, Ints, inverse
-from strategies.base.fields import objects
-from strategies.index.packed import UNKNOWN, Compact
+from strategies.base.arrays import Column, Ints, invert_permutation
+from strategies.base.fields import object_array
+from strategies.index.packed import UNKNOWN_TEXT, CompactColumn
 
 BULK_SHARE = 100  # looking up more than one id in this many pays for a pass over all ids' prefixes
 
 
-def spelled(ids: Sequence[str] | Column) -> Column:
+def encode_ids(ids: Sequence[str] | Column) -> Column:
     """Encode ids as an array of UTF-8, which sorts as the text does. An encoded array passes through."""
     if isinstance(ids, np.ndarray) and ids.dtype.kind == "S":
         return ids
     # NumPy drops a trailing NUL, which would make an unknown id equal to a real home's.
     return np.array(
-        [home_id.encode("utf-8", "surrogatepass").replace(b"\0", UNKNOWN) for home_id in ids], np.bytes_
+        [home_id.encode("utf-8", "surrogatepass").replace(b"\0", UNKNOWN_TEXT) for home_id in ids], np.bytes_
     )
 
 
@@ -33,10 +33,10 @@ def _prefixes(ids: Column) -> Column:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Ids(Compact):
+class Ids(CompactColumn):
     """The id column. `ascending` has the sorted ids, `rows` the row of each, and `order` is its inverse."""
 
-    ascending: Column = field(default_factory=lambda: spelled([]))
+    ascending: Column = field(default_factory=lambda: encode_ids([]))
     rows: Column = field(default_factory=lambda: np.zeros(0, np.int32))
     order: Column = field(default_factory=lambda: np.zeros(0, np.int32))
 
@@ -45,7 +45,7 @@ class Ids(Compact):
 
     def __getitem__(self, rows: Any) -> Any:
         ids = self.ascending[self.order[rows]]
-        return objects(map(bytes.decode, ids.tolist())) if isinstance(ids, np.ndarray) else ids.decode()
+        return object_array(map(bytes.decode, ids.tolist())) if isinstance(ids, np.ndarray) else ids.decode()
 
     def _sorted_indexes(self, ids: Column) -> Ints:
         """Return each id's index in `ascending`. For an id that is absent, the index means nothing."""
@@ -75,5 +75,5 @@ class Ids(Compact):
         by_id = by_id.take(added.take(by_id).argsort(kind="stable"))
         added = added.take(by_id)
         indexes = old.searchsorted(added)
-        rows = inverse(order).take(np.insert(self.rows, indexes, by_id + len(old)))
-        return Ids(np.insert(old, indexes, added), rows, inverse(rows))
+        rows = invert_permutation(order).take(np.insert(self.rows, indexes, by_id + len(old)))
+        return Ids(np.insert(old, indexes, added), rows, invert_permutation(rows))

@@ -18,16 +18,16 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from strategies.base.arrays import Column, Ints
-from strategies.base.fields import objects
+from strategies.base.fields import object_array
 
-PAGE = 1024  # values in a page, which is what a change copies
+PAGE_SIZE = 1024  # values in a page, which is what a change copies
 # These bytes never occur in UTF-8. They mark a missing text, a text's end, and the page's common prefix.
-UNKNOWN, END, USUAL_START = b"\xff", b"\xfe", b"\xfd"
-SAMPLE = 30  # texts from which the common prefix is worked out
+UNKNOWN_TEXT, END, PREFIX_MARK = b"\xff", b"\xfe", b"\xfd"
+PREFIX_SAMPLE = 30  # texts from which the common prefix is worked out
 TAG_SEPARATOR = "\x1f"
 
 
-class Compact(ABC):
+class CompactColumn(ABC):
     """A column that reads like an array of objects: a row gives its value, and several rows give an array."""
 
     __slots__ = ()
@@ -55,11 +55,11 @@ def _narrow(numbers: Column) -> Column:
 
 def _page_offsets(offsets: Column) -> Iterator[Column]:
     """Split values' start offsets, which are followed by the last value's end, into those of each page."""
-    return (offsets[start : start + PAGE + 1] for start in range(0, len(offsets) - 1, PAGE))
+    return (offsets[start : start + PAGE_SIZE + 1] for start in range(0, len(offsets) - 1, PAGE_SIZE))
 
 
 def _decode(encoded: bytes) -> str | None:
-    return None if encoded == UNKNOWN else encoded.decode()
+    return None if encoded == UNKNOWN_TEXT else encoded.decode()
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -69,20 +69,20 @@ class TextPage:
     `prefix` is what most texts begin with, such as the site of photos, and is stored only once.
     """
 
-    start: bytes
+    prefix: bytes
     data: bytes
-    edges: Column
+    offsets: Column
 
     @classmethod
     def of(cls, texts: Sequence[str | None] | Column) -> list[Self]:
-        return cls.read(END.join(UNKNOWN if text is None else text.encode() for text in texts))
+        return cls.read(END.join(UNKNOWN_TEXT if text is None else text.encode() for text in texts))
 
     @classmethod
     def read(cls, data: bytes) -> list[Self]:
         """Build pages from texts in UTF-8, or `UNKNOWN_TEXT`, with `END` between them."""
-        sample = [text for text in data.split(END, SAMPLE)[:SAMPLE] if text != UNKNOWN]
+        sample = [text for text in data.split(END, PREFIX_SAMPLE)[:PREFIX_SAMPLE] if text != UNKNOWN_TEXT]
         if prefix := commonprefix(sample) or b"":  # noqa: RUF071 (bytes, not paths)
-            data = (END + data).replace(END + prefix, END + USUAL_START)[1:]
+            data = (END + data).replace(END + prefix, END + PREFIX_MARK)[1:]
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(END))
         offsets = np.concatenate([[0], ends + 1, [len(data) + 1]])
         return [
@@ -91,14 +91,14 @@ class TextPage:
         ]
 
     def __len__(self) -> int:
-        return len(self.edges) - 1
+        return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> str | None:
-        encoded = self.data[self.edges.item(index) : self.edges.item(index + 1) - 1]
-        return _decode(encoded.replace(USUAL_START, self.start))
+        encoded = self.data[self.offsets.item(index) : self.offsets.item(index + 1) - 1]
+        return _decode(encoded.replace(PREFIX_MARK, self.prefix))
 
     def values(self) -> Column:
-        return objects(map(_decode, self.data.replace(USUAL_START, self.start).split(END)))
+        return object_array(map(_decode, self.data.replace(PREFIX_MARK, self.prefix).split(END)))
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -107,7 +107,7 @@ class TagPage:
 
     tags: Column
     codes: Column
-    edges: Column
+    offsets: Column
 
     @classmethod
     def _from_codes(cls, tags: Column, codes: Column, offsets: Column) -> list[Self]:
@@ -119,7 +119,7 @@ class TagPage:
     @classmethod
     def of(cls, lists: Sequence[Sequence[str]] | Column) -> list[Self]:
         tags, codes = _dictionary_encode(list(chain.from_iterable(lists)))
-        return cls._from_codes(objects(tags), codes, np.cumsum([0, *map(len, lists)]))
+        return cls._from_codes(object_array(tags), codes, np.cumsum([0, *map(len, lists)]))
 
     @classmethod
     def read(cls, data: bytes) -> list[Self]:
@@ -129,20 +129,22 @@ class TagPage:
         pieces, codes = _dictionary_encode(
             (data + END).replace(END, separator + END + separator).split(separator)
         )
-        is_tag = np.array([piece not in (b"", UNKNOWN, END) for piece in pieces]).take(codes)
+        is_tag = np.array([piece not in (b"", UNKNOWN_TEXT, END) for piece in pieces]).take(codes)
         offsets = np.concatenate([[0], is_tag.cumsum()[codes == pieces.index(END)]])
-        tags = objects(sys.intern(piece.decode(errors="ignore")) for piece in pieces)
+        tags = object_array(sys.intern(piece.decode(errors="ignore")) for piece in pieces)
         return cls._from_codes(tags, codes[is_tag], offsets)
 
     def __len__(self) -> int:
-        return len(self.edges) - 1
+        return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> tuple[str, ...]:
-        return tuple(self.tags.take(self.codes[self.edges.item(index) : self.edges.item(index + 1)]).tolist())
+        return tuple(
+            self.tags.take(self.codes[self.offsets.item(index) : self.offsets.item(index + 1)]).tolist()
+        )
 
     def values(self) -> Column:
         all_tags = tuple(self.tags.take(self.codes).tolist())
-        return objects(all_tags[start:stop] for start, stop in pairwise(self.edges.tolist()))
+        return object_array(all_tags[start:stop] for start, stop in pairwise(self.offsets.tolist()))
 
 
 def _dictionary_encode(values: list[Any]) -> tuple[list[Any], Column]:
@@ -156,14 +158,14 @@ Page = TextPage | TagPage
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Packed(Compact):
+class PackedColumn(CompactColumn):
     """A column of texts or tags, stored in pages.
 
     `addresses` has `page * PAGE_SIZE + index in the page` for each row, so rows move without any text moving.
     """
 
     pages: tuple[Page, ...]
-    places: Column
+    addresses: Column
 
     @classmethod
     def of(cls, pages: Sequence[Page]) -> Self:
@@ -171,39 +173,43 @@ class Packed(Compact):
         return cls(tuple(pages), np.arange(sum(map(len, pages)), dtype=np.uint32))
 
     @classmethod
-    def joined(cls, parts: Sequence["Packed"]) -> Self:
+    def concat(cls, parts: Sequence["PackedColumn"]) -> Self:
         pages: list[Page] = []
         addresses = []
         for part in parts:
-            addresses.append(part.places + len(pages) * PAGE)
+            addresses.append(part.addresses + len(pages) * PAGE_SIZE)
             pages += part.pages
         return cls(tuple(pages), np.concatenate(addresses))
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.addresses)
 
     def __getitem__(self, rows: Any) -> Any:
-        addresses, pages = self.places[rows], self.pages
+        addresses, pages = self.addresses[rows], self.pages
         if not addresses.ndim:
-            return pages[addresses // PAGE][int(addresses % PAGE)]
-        if len(addresses) > PAGE // 4:
-            page_numbers, page_indexes = np.unique(addresses // PAGE, return_inverse=True)
-            if len(addresses) > len(page_numbers) * PAGE // 4:  # then reading those pages whole is quicker
-                whole = np.empty((len(page_numbers), PAGE), object)
+            return pages[addresses // PAGE_SIZE][int(addresses % PAGE_SIZE)]
+        if len(addresses) > PAGE_SIZE // 4:
+            page_numbers, page_indexes = np.unique(addresses // PAGE_SIZE, return_inverse=True)
+            if (
+                len(addresses) > len(page_numbers) * PAGE_SIZE // 4
+            ):  # then reading those pages whole is quicker
+                whole = np.empty((len(page_numbers), PAGE_SIZE), object)
                 for values, number in zip(whole, page_numbers.tolist(), strict=True):
                     values[: len(pages[number])] = pages[number].values()
-                return whole[page_indexes, addresses % PAGE]
-        return objects(pages[address // PAGE][address % PAGE] for address in addresses.tolist())
+                return whole[page_indexes, addresses % PAGE_SIZE]
+        return object_array(
+            pages[address // PAGE_SIZE][address % PAGE_SIZE] for address in addresses.tolist()
+        )
 
-    def replaced(self, rows: Ints, values: Column) -> "Packed":
+    def with_values(self, rows: Ints, values: Column) -> "PackedColumn":
         """Return a copy with `values` at `rows`. Only the pages that hold those rows are rebuilt."""
         changes: defaultdict[int, list[tuple[int, Any]]] = defaultdict(list)
-        for address, value in zip(self.places.take(rows).tolist(), values, strict=True):
-            changes[address // PAGE].append((address % PAGE, value))
+        for address, value in zip(self.addresses.take(rows).tolist(), values, strict=True):
+            changes[address // PAGE_SIZE].append((address % PAGE_SIZE, value))
         pages = list(self.pages)
         for number, page_changes in changes.items():
             whole = pages[number].values()
             for index, value in page_changes:
                 whole[index] = value
             (pages[number],) = pages[number].of(whole)
-        return Packed(tuple(pages), self.places)
+        return PackedColumn(tuple(pages), self.addresses)

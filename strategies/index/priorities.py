@@ -7,11 +7,11 @@ from datetime import date
 import numpy as np
 
 from strategies.base.arrays import Column, Ints, Mask, day_number, day_of
-from strategies.base.fields import objects
+from strategies.base.fields import object_array
 from strategies.base.stays import Stay
 
-ALWAYS = 2**31 - 1
-TABLE = np.dtype(
+UNBOUNDED_DAY = 2**31 - 1
+ENTRY_DTYPE = np.dtype(
     [(name, np.int64) for name in ("score", "live_from", "live_until", "stay_from", "stay_until")]
 )
 
@@ -39,10 +39,10 @@ class Priority:
 class DatedPriorities:
     """All dated priorities. Those of one home are in the order they were set."""
 
-    home_ids: Column = field(default_factory=lambda: objects([]))
-    table: Column = field(default_factory=lambda: np.zeros(0, TABLE))
+    home_ids: Column = field(default_factory=lambda: object_array([]))
+    table: Column = field(default_factory=lambda: np.zeros(0, ENTRY_DTYPE))
 
-    def changed(self, by_home: Mapping[str, Sequence[Priority]]) -> "DatedPriorities":
+    def with_changes(self, by_home: Mapping[str, Sequence[Priority]]) -> "DatedPriorities":
         """Return a copy in which all dated priorities of the homes in `by_home` are replaced."""
         is_unchanged = np.array([home_id not in by_home for home_id in self.home_ids], bool)
         dated = [
@@ -60,24 +60,24 @@ class DatedPriorities:
             for _, priority in dated
         ]
         return DatedPriorities(
-            np.concatenate([self.home_ids[is_unchanged], objects(home_id for home_id, _ in dated)]),
-            np.concatenate([self.table[is_unchanged], np.array(rows, TABLE)]),
+            np.concatenate([self.home_ids[is_unchanged], object_array(home_id for home_id, _ in dated)]),
+            np.concatenate([self.table[is_unchanged], np.array(rows, ENTRY_DTYPE)]),
         )
 
     def priority_at(self, entry: int) -> Priority:
         score, *days = self.table[entry].tolist()
-        return Priority(score, *(None if abs(day) == ALWAYS else day_of(day) for day in days))
+        return Priority(score, *(None if abs(day) == UNBOUNDED_DAY else day_of(day) for day in days))
 
-    def apply(self, entries: Ints, today: Ints, stay: Stay | None) -> Mask:
+    def applies(self, entries: Ints, today: Ints, stay: Stay | None) -> Mask:
         """Mark the entries that apply to a search. `today` is the day number in each one's market."""
         table = self.table.take(entries)
         live: Mask = (table["live_from"] <= today) & (today <= table["live_until"])
         if stay is None:
-            live &= (table["stay_from"] == -ALWAYS) & (table["stay_until"] == ALWAYS)
+            live &= (table["stay_from"] == -UNBOUNDED_DAY) & (table["stay_until"] == UNBOUNDED_DAY)
         else:
             live &= (table["stay_from"] < stay.stop) & (stay.start <= table["stay_until"])
         return live
 
 
 def _day_range(first: date | None, last: date | None) -> tuple[int, int]:
-    return day_number(first) if first else -ALWAYS, day_number(last) if last else ALWAYS
+    return day_number(first) if first else -UNBOUNDED_DAY, day_number(last) if last else UNBOUNDED_DAY

@@ -13,7 +13,7 @@ from itertools import chain
 import numpy as np
 
 from strategies.base.arrays import Column, Ints, Mask
-from strategies.index.homes import BLOCK, Blocks, Homes
+from strategies.index.homes import BLOCK_SIZE, Blocks, Homes
 
 ACCENTS = re.compile("[\u0300-\u036f]")
 # Indic and Thai vowel signs are marks, which `\w` leaves out though they are part of a word.
@@ -44,7 +44,7 @@ def fold(text: str) -> str:
     return ACCENTS.sub("", unicodedata.normalize("NFKD", plain)).casefold().strip()
 
 
-def words(text: str) -> list[str]:
+def tokenize(text: str) -> list[str]:
     """Split text into folded words."""
     separated = TRADE_MARKS.sub(" ", text).replace(ZERO_WIDTH_SPACE, " ")
     return WORD.findall(fold(separated).replace("_", " "))
@@ -61,14 +61,14 @@ class _Postings:
         self._terms = tuple(sorted(map(sys.intern, postings)))
         lists = [postings[term] for term in self._terms]
         home_indexes = np.fromiter(chain.from_iterable(lists), np.int64)
-        self.lengths = np.bincount(home_indexes, minlength=BLOCK).astype(np.uint32)
-        starts = np.arange(len(lists) + 1) * BLOCK
+        self.lengths = np.bincount(home_indexes, minlength=BLOCK_SIZE).astype(np.uint32)
+        starts = np.arange(len(lists) + 1) * BLOCK_SIZE
         pairs, counts = np.unique(
             starts[:-1].repeat(list(map(len, lists))) + home_indexes, return_counts=True
         )
         self._offsets = pairs.searchsorted(starts).astype(np.uint32)
         self._home_indexes, self._counts = (
-            (pairs % BLOCK).astype(np.uint16),
+            (pairs % BLOCK_SIZE).astype(np.uint16),
             counts.clip(max=255).astype(np.uint8),
         )
 
@@ -81,7 +81,7 @@ class _Postings:
 
 
 @dataclass(frozen=True)
-class Index:
+class InvertedIndex:
     """An inverted index of homes' terms, built lazily: each block when a search first touches it."""
 
     homes: Homes
@@ -93,12 +93,12 @@ class Index:
         return _Postings(self.terms_of(*(self.homes[name].take(rows) for name in self.fields)))
 
     def _postings(self, block: int) -> _Postings:
-        return self.homes.of_block(self.key, self.fields, block, self._build)
+        return self.homes.derived_per_block(self.key, self.fields, block, self._build)
 
     def has(self, term: str, among: Blocks) -> Mask:
-        return self.counts(term, among) > 0
+        return self.term_frequencies(term, among) > 0
 
-    def counts(self, term: str, among: Blocks) -> Column:
+    def term_frequencies(self, term: str, among: Blocks) -> Column:
         """Return each home's term frequency, capped at 255."""
         return among.gather(np.uint8, lambda block, values: self._postings(block).count(term, values))
 
@@ -107,20 +107,20 @@ class Index:
         return among.gather(np.uint32, lambda block, values: np.copyto(values, self._postings(block).lengths))
 
 
-def text_numbers(homes: Homes, field: str, rows: Ints) -> Ints:
+def text_hashes(homes: Homes, field: str, rows: Ints) -> Ints:
     """Hash a text field to 56 bits, for grouping without reading the text. Valid only in this process."""
 
     def hashes(block_rows: Ints) -> Ints:
         return np.array([hash(text or "") for text in homes[field][block_rows]], np.int64) & (2**56 - 1)
 
     def fill(block: int, values: Column) -> None:
-        block_hashes = homes.of_block(("numbers", field), [field], block, hashes)
+        block_hashes = homes.derived_per_block(("numbers", field), [field], block, hashes)
         values[: len(block_hashes)] = block_hashes
 
     return Blocks(homes, rows).gather(np.int64, fill)
 
 
-def label_index(homes: Homes, field: str) -> Index:
+def label_index(homes: Homes, field: str) -> InvertedIndex:
     """Return the index of a text field's whole folded values, or of whole tags."""
 
     def labels(values: Column) -> Iterable[Iterable[str]]:
@@ -129,10 +129,10 @@ def label_index(homes: Homes, field: str) -> Index:
             return (map(folded, tags) for tags in values)
         return ([folded(text)] if text else [] for text in values)
 
-    return Index(homes, ("labels", field), (field,), labels)
+    return InvertedIndex(homes, ("labels", field), (field,), labels)
 
 
-def attribute_index(homes: Homes, name: str) -> Index:
+def attribute_index(homes: Homes, name: str) -> InvertedIndex:
     """Return the index of one custom attribute's whole folded values."""
 
     def labels(values: Column) -> Iterable[Iterable[str]]:
@@ -141,17 +141,17 @@ def attribute_index(homes: Homes, name: str) -> Index:
             for attributes in values
         )
 
-    return Index(homes, ("attribute", name), ("attributes",), labels)
+    return InvertedIndex(homes, ("attribute", name), ("attributes",), labels)
 
 
-def word_index(homes: Homes) -> Index:
+def word_index(homes: Homes) -> InvertedIndex:
     """Return the index of the words in homes' names and tags."""
 
     def all_words(names: Column, tags: Column) -> Iterable[Iterable[str]]:
-        tag_words = cache(words)
+        tag_words = cache(tokenize)
         return (
-            chain(words(name or ""), *map(tag_words, home_tags))
+            chain(tokenize(name or ""), *map(tag_words, home_tags))
             for name, home_tags in zip(names, tags, strict=True)
         )
 
-    return Index(homes, "words", ("name", "tags"), all_words)
+    return InvertedIndex(homes, "words", ("name", "tags"), all_words)

@@ -8,9 +8,9 @@ import numpy as np
 from strategies.base.arrays import Floats, Ints
 from strategies.index.homes import RPV_DAYS, Homes
 
-SCORES, WINDOWS = tuple(RPV_DAYS), tuple(RPV_DAYS.values())
-DAYS = WINDOWS[-1]
-KEPT = timedelta(days=2)  # from a refresh until its scores go neutral
+RPV_COLUMNS, RPV_WINDOWS = tuple(RPV_DAYS), tuple(RPV_DAYS.values())
+LONGEST_WINDOW_DAYS = RPV_WINDOWS[-1]
+RPV_LIFETIME = timedelta(days=2)  # from a refresh until its scores go neutral
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Traffic:
     views: Floats
     revenue: Floats
 
-    def of(self, homes: Homes, rows: Ints) -> tuple[Floats, Floats]:
+    def views_and_revenue(self, homes: Homes, rows: Ints) -> tuple[Floats, Floats]:
         """Return the views and the revenue of some homes."""
         by_slot = np.zeros((2, len(homes)))
         by_slot[:, self.slots] = self.views, self.revenue

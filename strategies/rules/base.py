@@ -88,19 +88,19 @@ class Head:
     """
 
     homes: Candidates
-    places: Ints
+    indexes: Ints
     total: int
     rules: tuple[BaseRule, ...]
 
     @property
     def is_whole(self) -> bool:
         """Whether the head is the whole order."""
-        return len(self.places) == self.total
+        return len(self.indexes) == self.total
 
     @property
     def rows(self) -> Ints:
         """The head's homes as rows of the catalog, the best first."""
-        return self.homes.rows.take(self.places)
+        return self.homes.rows.take(self.indexes)
 
 
 class Moving(BaseRule):

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from strategies.base.arrays import Ints
-from strategies.base.phrases import figure
+from strategies.base.phrases import format_figure
 from strategies.rules.base import Head, Moving, OpenSearchNeeds
 
 LAST_RANK = 50
@@ -31,7 +31,9 @@ class ExplorationRule(Moving):
 
     @property
     def summary(self) -> str:
-        return f"In {figure(self.percent)}% of searches, places {self.first} to {self.last} are shuffled."
+        return (
+            f"In {format_figure(self.percent)}% of searches, places {self.first} to {self.last} are shuffled."
+        )
 
     @property
     def depth(self) -> int:
@@ -46,7 +48,7 @@ class ExplorationRule(Moving):
         return seed is not None and total > self.first and _uniform(seed, 0) < self.percent / 100
 
     def moved(self, head: Head) -> Ints:
-        seed, order = head.homes.search.seed, head.places
+        seed, order = head.homes.search.seed, head.indexes
         if seed is None or not self.shuffles(seed, head.total):
             return order
         ranks = range(self.first, min(self.last, head.total) + 1)

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from strategies.base.arrays import Floats, Ints
-from strategies.base.budget import before_building
+from strategies.base.budget import report_cache_miss
 from strategies.index.homes import Homes
 from strategies.rules.base import Head, Moving, OpenSearchNeeds
-from strategies.rules.variety import DEEPEST, VarietyRule
+from strategies.rules.variety import MAX_RULE_DEPTH, VarietyRule
 
 NO_BAND = -1
 
@@ -20,7 +20,7 @@ class PriceVarietyRule(Moving):
     model_config = ConfigDict(title="Price variety")
 
     kind: Literal["price_variety"] = "price_variety"
-    top: int = Field(10, ge=2, le=DEEPEST, title="Homes at the top")
+    top: int = Field(10, ge=2, le=MAX_RULE_DEPTH, title="Homes at the top")
 
     @property
     def summary(self) -> str:
@@ -42,7 +42,7 @@ class PriceVarietyRule(Moving):
         return OpenSearchNeeds(extremes_of="price")
 
     def moved(self, head: Head) -> Ints | None:
-        homes, order, last = head.homes, head.places, self.top - 1
+        homes, order, last = head.homes, head.indexes, self.top - 1
         edges = quartiles(homes.catalog.homes, homes.search.market.id)
         if head.total <= self.top or not len(edges):
             return order
@@ -76,7 +76,7 @@ def quartiles(homes: Homes, market_id: int) -> Floats:
     """Return the three quartiles of the prices of a market's active homes, or none if they have no price."""
     cache = quartiles_cache(homes)
     if market_id not in cache:
-        before_building("price quartiles")
+        report_cache_miss("price quartiles")
         prices = homes["price"].take(homes.active_in_market(market_id))
         prices = prices[~np.isnan(prices)]
         cache[market_id] = np.percentile(prices, [25, 50, 75]) if len(prices) else prices

@@ -84,4 +84,4 @@ def apply_moving_rules(movers: list[Moving], head: Head) -> tuple[Ints, tuple[Mo
             return None
         before, head = head, Head(head.homes, order, head.total, head.rules)
         moves.append(Move(rule, before.rows, head.rows))
-    return head.places, tuple(moves)
+    return head.indexes, tuple(moves)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from strategies.base.arrays import Mask, day_number, day_of
-from strategies.base.phrases import count, long_date
+from strategies.base.phrases import count_noun, long_date
 from strategies.candidates import Candidates
 from strategies.rules.base import Dropping, HealthCheck, OpenSearchNeeds
 
@@ -21,7 +21,8 @@ class StaleRule(Dropping):
     @property
     def summary(self) -> str:
         return (
-            f"A home is hidden once its availability was last confirmed over {count(self.days, 'day')} ago."
+            f"A home is hidden once its availability was last confirmed over {count_noun(self.days, 'day')} "
+            "ago."
         )
 
     @property
@@ -38,7 +39,8 @@ class StaleRule(Dropping):
     def reason(self, homes: Candidates, index: int) -> str:
         confirmed = long_date(day_of(homes.values("confirmed_on")[index]))
         return (
-            f"Stale: its availability was last confirmed on {confirmed}, over {count(self.days, 'day')} ago"
+            f"Stale: its availability was last confirmed on {confirmed}, over "
+            f"{count_noun(self.days, 'day')} ago"
         )
 
     def health_check(self, homes: Candidates) -> HealthCheck:

@@ -8,13 +8,13 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from strategies.base.arrays import Column, Ints, Mask
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.homes import Blocks, Homes
 from strategies.index.text import fold
 from strategies.rules.base import Head, Moving, OpenSearchNeeds
 
-NOBODY = 0  # the owner of homes that have none, to whom no limit applies
-DEEPEST = 500  # the last rank that a rule's settings can reach
+NO_OWNER = 0  # the owner of homes that have none, to whom no limit applies
+MAX_RULE_DEPTH = 500  # the last rank that a rule's settings can reach
 
 
 class VarietyRule(Moving):
@@ -26,19 +26,19 @@ class VarietyRule(Moving):
     per_building: int = Field(
         2,
         ge=1,
-        le=DEEPEST,
+        le=MAX_RULE_DEPTH,
         title="Most of one building",
         description="Where none is given, of one coordinate.",
     )
-    building_top: int = Field(10, ge=1, le=DEEPEST, title="Building limit to rank")
-    per_owner: int = Field(5, ge=1, le=DEEPEST, title="Most of one owner")
-    owner_top: int = Field(50, ge=1, le=DEEPEST, title="Owner limit to rank")
+    building_top: int = Field(10, ge=1, le=MAX_RULE_DEPTH, title="Building limit to rank")
+    per_owner: int = Field(5, ge=1, le=MAX_RULE_DEPTH, title="Most of one owner")
+    owner_top: int = Field(50, ge=1, le=MAX_RULE_DEPTH, title="Owner limit to rank")
 
     @property
     def summary(self) -> str:
         return (
             f"While others exist, the top {self.building_top} holds at most "
-            f"{count(self.per_building, 'home')} of one building, "
+            f"{count_noun(self.per_building, 'home')} of one building, "
             f"and the top {self.owner_top} at most {self.per_owner} of one owner."
         )
 
@@ -81,7 +81,7 @@ class VarietyRule(Moving):
                     if building_counts[building] < building_most and owner_counts[owner] < owner_most:
                         placed.append(index)
                         building_counts[building] += 1
-                        owner_counts[owner] += owner != NOBODY
+                        owner_counts[owner] += owner != NO_OWNER
                     else:
                         skipped.append(index)
                 waiting = skipped
@@ -89,7 +89,7 @@ class VarietyRule(Moving):
                     break
                 if not head.is_whole:
                     return None
-        return head.places.take(placed + waiting)
+        return head.indexes.take(placed + waiting)
 
     def admits(self, head: Head, position: int) -> Mask:
         """Return which of the head's homes could move up to `position`, counted from 0, within the limits."""
@@ -101,7 +101,7 @@ class VarietyRule(Moving):
         ):
             if position < top:  # a home that comes from below the top pushes its last home out
                 staying = Counter(groups[: top - 1].tolist())
-                full = [group for group, homes in staying.items() if homes >= most and group != NOBODY]
+                full = [group for group, homes in staying.items() if homes >= most and group != NO_OWNER]
                 admitted[top:] &= ~np.isin(groups[top:], full)
         return admitted
 
@@ -115,7 +115,7 @@ def _group_ids(homes: Homes, rows: Ints) -> tuple[Column, Column]:
     blocks = Blocks(homes, rows)
     return (
         _hashes(homes, blocks, ("market", "building", "latitude", "longitude"), building),
-        _hashes(homes, blocks, ("owner_id",), lambda owner: hash(owner) if owner else NOBODY),
+        _hashes(homes, blocks, ("owner_id",), lambda owner: hash(owner) if owner else NO_OWNER),
     )
 
 
@@ -127,7 +127,7 @@ def _hashes(homes: Homes, blocks: Blocks, fields: tuple[str, ...], hash_of: Call
         return np.fromiter(map(hash_of, *columns), np.int64)
 
     def fill(block: int, values: Column) -> None:
-        cached = homes.of_block(("groups", fields), fields, block, compute)
+        cached = homes.derived_per_block(("groups", fields), fields, block, compute)
         values[: len(cached)] = cached
 
     return blocks.gather(np.int64, fill)

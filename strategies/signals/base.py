@@ -9,7 +9,7 @@ from pydantic import Field
 
 from strategies.base.arrays import Floats, day_of
 from strategies.base.markets import Market
-from strategies.base.phrases import figure, long_date
+from strategies.base.phrases import format_figure, long_date
 from strategies.base.settings import Settings
 from strategies.candidates import Candidates
 from strategies.index.catalog import Catalog
@@ -37,8 +37,8 @@ class Influence(NamedTuple):
     feature: str
     label: str
     points: float
-    own: str
-    usual: str
+    value_text: str
+    baseline_text: str
 
 
 class Breakdown(NamedTuple):
@@ -152,7 +152,7 @@ class BaseSignal(Settings):
         if self.reads == ("good_reviews",):
             return good_reviews_text(home)
         if self.reads == ("capacity",) and not np.isnan(capacity := home.values("capacity")[0]):
-            return f"sleeps {figure(capacity)}"
+            return f"sleeps {format_figure(capacity)}"
         if self.name == "bayesian_rating" and self.applies_to(home):
             return f"{self.evidence(home)}, weighed by reviews"
         if self.name == "external_or_mean_rating" and self.applies_to(home):

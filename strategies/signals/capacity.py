@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from strategies.base.arrays import Floats
 from strategies.base.markets import Market
-from strategies.base.phrases import figure
+from strategies.base.phrases import format_figure
 from strategies.candidates import Candidates
 from strategies.signals.base import BaseSignal, Weight, more_or_fewer, shown_value
 from strategies.signals.painless import PainlessInputs, literal
@@ -56,10 +56,10 @@ class CapacitySignal(BaseSignal):
         if np.isnan(capacity):
             return "unknown"
         sleeps = f"sleeps {shown_value(home, 'capacity')}"
-        return f"{sleeps}, {figure(most)} count" if capacity > most else sleeps
+        return f"{sleeps}, {format_figure(most)} count" if capacity > most else sleeps
 
     def owner_description(self, market: Market) -> str:
-        per_guest = f", and up to {figure(self.per_guest)} for each guest" if self.per_guest else ""
+        per_guest = f", and up to {format_figure(self.per_guest)} for each guest" if self.per_guest else ""
         return (
             f"Homes that sleep more earn {more_or_fewer(self.weight)} points. "
             f"It counts up to {self.cap} beds{per_guest}."

@@ -93,12 +93,12 @@ class ClosenessSignal(BaseDecay):
         return self.curve(homes.miles)
 
     def evidence(self, home: Candidates) -> str:
-        return f"{home.search.market.distance(home.miles[0])} away"
+        return f"{home.search.market.format_distance(home.miles[0])} away"
 
     def owner_description(self, market: Market) -> str:
         return (
             f"Homes nearer the place searched earn {more_or_fewer(self.weight)} points. At "
-            f"{market.distance(self.offset + self.scale)}, {self.decay:.0%} of the effect is left."
+            f"{market.format_distance(self.offset + self.scale)}, {self.decay:.0%} of the effect is left."
         )
 
     @property

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field
 from strategies.base.arrays import Floats, Mask
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.markets import Market
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.base.settings import Settings
 from strategies.candidates import Candidates
 from strategies.index.catalog import Catalog
@@ -77,7 +77,7 @@ class Condition(Settings):
         if self.field == "reviews":
             test = "at least" if self.test == "at_least" else "fewer than"
             unknown = ", or an unknown number" if self.or_unknown else ""
-            return f"That applies with {test} {count(self.value, 'review')}{unknown}."
+            return f"That applies with {test} {count_noun(self.value, 'review')}{unknown}."
         test = "at least" if self.test == "at_least" else "below"
         threshold = amount_text(self.field, self.value, market)
         unknown = " or unknown" if self.or_unknown else ""

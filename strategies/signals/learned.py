@@ -7,19 +7,19 @@ from pydantic import ConfigDict, Field
 
 from strategies.base.arrays import Floats, Ints
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.candidates import Candidates
-from strategies.features.cache import remembered
-from strategies.features.model_features import TYPE_PREFIX, feature_named, features_of
+from strategies.features.cache import cached_per_row
+from strategies.features.model_features import TYPE_PREFIX, feature_matrix, feature_named
 from strategies.index.catalog import Catalog
-from strategies.index.learned.model import KEY_LENGTH, Model, scored
+from strategies.index.learned.model import KEY_LENGTH, Model, normalize_inputs
 from strategies.index.learned.runtime import lightgbm_problem
 from strategies.signals.base import BaseSignal, Breakdown, Influence, Weight, more_or_fewer
 from strategies.signals.painless import PainlessInputs
 from strategies.signals.visibility import PUBLIC_VALUES
 
 IS_MODEL_KEY = "the key of a trained model"
-MOST_NAMED = 3  # of the features that raised a home, and of those that lowered it
+MAX_NAMED = 3  # of the features that raised a home, and of those that lowered it
 MIN_INFLUENCE = 0.005  # as a share of the weight
 # The features that rest on what guests can see, besides those of a home's type.
 PUBLIC_FEATURES = PUBLIC_VALUES | {"price_gap", "price_level", "age", "distance"}
@@ -75,8 +75,8 @@ class LearnedSignal(BaseSignal):
     def points(self, homes: Candidates) -> Floats:
         if (model := self._runnable_model(homes)) is None:
             return np.zeros(len(homes))
-        values = features_of(homes, _features(model))
-        return self.weight * model.share(model.output(scored(model.inputs, values)))
+        values = feature_matrix(homes, _features(model))
+        return self.weight * model.squash(model.predict(normalize_inputs(model.inputs, values)))
 
     def rough_points(self, homes: Candidates) -> Floats:
         """Estimate the points: the home in a typical search, plus each search feature's average effect."""
@@ -88,26 +88,26 @@ class LearnedSignal(BaseSignal):
             for input_, curve in zip(model.inputs, model.curves, strict=True)
             if not _columns(input_.feature)
         ]
-        table = features_of(homes, [input_.feature for input_, _ in varying])
+        table = feature_matrix(homes, [input_.feature for input_, _ in varying])
         for (input_, (effects, if_unknown)), values in zip(varying, table.T, strict=True):
             output += np.where(np.isnan(values), if_unknown, np.interp(values, input_.values, effects))
-        return self.weight * model.share(output)
+        return self.weight * model.squash(output)
 
     def influences(self, home: Candidates) -> list[Influence]:
         """List the features that raise or lower one home more than slightly, the strongest first."""
         if (model := self._runnable_model(home)) is None:
             return []
-        values = features_of(home, _features(model))
-        scores = scored(model.inputs, values)
-        output = model.output(scores)
-        gains = self.weight * (model.share(output) - model.share(output - model.effects(scores)[0]))
+        values = feature_matrix(home, _features(model))
+        scores = normalize_inputs(model.inputs, values)
+        output = model.predict(scores)
+        gains = self.weight * (model.squash(output) - model.squash(output - model.effects(scores)[0]))
         influences = []
         for input_, gain, value in zip(model.inputs, gains.tolist(), values[0], strict=True):
             if abs(gain) > MIN_INFLUENCE * abs(self.weight):
                 feature = feature_named(input_.feature)
                 value_text, baseline_text = (
                     "unknown" if np.isnan(number) else feature.words(float(number), home.search.market)
-                    for number in (value, np.interp(input_.usual, input_.scores, input_.values))
+                    for number in (value, np.interp(input_.baseline, input_.scores, input_.values))
                 )
                 influences.append(Influence(input_.feature, feature.label, gain, value_text, baseline_text))
         return sorted(influences, key=lambda influence: -abs(influence.points))
@@ -120,12 +120,12 @@ class LearnedSignal(BaseSignal):
         influences, parts = self.influences(home), []
         for verb, sign in (("raised", 1), ("lowered", -1)):
             named = [
-                f"{influence.label[0].lower()}{influence.label[1:]} ({influence.own})"
+                f"{influence.label[0].lower()}{influence.label[1:]} ({influence.value_text})"
                 for influence in influences
                 if influence.points * sign > 0
             ]
             if named:
-                parts.append(f"{verb} by {listing(named[:MOST_NAMED])}")
+                parts.append(f"{verb} by {join_with_and(named[:MAX_NAMED])}")
         return "; ".join(parts) or "typical in all that the model reads"
 
     @property
@@ -178,11 +178,11 @@ def _output_in_typical_search(model: Model, homes: Candidates) -> Floats:
     inputs = [model.inputs[index] for index in indexes]
 
     def outputs(rows: Ints) -> Floats:
-        scores = np.tile(model.usual, (len(rows), 1))
-        values = features_of(Candidates(catalog, search, rows), [input_.feature for input_ in inputs])
+        scores = np.tile(model.baseline, (len(rows), 1))
+        values = feature_matrix(Candidates(catalog, search, rows), [input_.feature for input_ in inputs])
         for index, input_, column in zip(indexes, inputs, values.T, strict=True):
-            scores[:, index] = input_.scored(column)
-        return model.output(scores)
+            scores[:, index] = input_.normalize(column)
+        return model.predict(scores)
 
     market = search.market
     stamp = (
@@ -191,4 +191,4 @@ def _output_in_typical_search(model: Model, homes: Candidates) -> Floats:
         catalog.markets_by_currency[market.currency],
     )
     columns = (column for input_ in inputs for column in _columns(input_.feature))
-    return remembered(catalog.homes, (model.key, market.id), stamp, columns, homes.rows, outputs)
+    return cached_per_row(catalog.homes, (model.key, market.id), stamp, columns, homes.rows, outputs)

@@ -7,13 +7,13 @@ from pydantic import ConfigDict
 
 from strategies.base.arrays import Floats
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.candidates import Candidates
-from strategies.features.affinity import affinity, likeness
+from strategies.features.affinity import affinity, taste_similarities
 from strategies.signals.base import BaseSignal, Breakdown, Weight, more_or_fewer
 from strategies.signals.painless import PainlessInputs
 
-MIN_LIKENESS = 0.6  # of a facet, from 0 to 1, for the evidence to call it similar
+MIN_SIMILARITY = 0.6  # of a facet, from 0 to 1, for the evidence to call it similar
 NOT_SIGNED_IN = (
     "These ranks are for a guest who is not signed in. For one who is, homes like those they viewed, saved "
     "or booked come higher."
@@ -50,11 +50,11 @@ class TasteSignal(BaseSignal):
     def evidence(self, home: Candidates) -> str:
         if not home.search.taste:
             return "no member's history"
-        facets = likeness(home)
+        facets = taste_similarities(home)
         if facets.pop("own")[0] > 0:
             return "viewed, saved or booked before"
-        alike = [facet for facet, values in facets.items() if values[0] >= MIN_LIKENESS]
-        return f"similar {listing(alike)}" if alike else "unlike their homes"
+        alike = [facet for facet, values in facets.items() if values[0] >= MIN_SIMILARITY]
+        return f"similar {join_with_and(alike)}" if alike else "unlike their homes"
 
     def owner_description(self, market: Market) -> str:
         return (

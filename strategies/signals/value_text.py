@@ -3,7 +3,7 @@
 import numpy as np
 
 from strategies.base.markets import Market
-from strategies.base.phrases import count, figure
+from strategies.base.phrases import count_noun, format_figure
 from strategies.candidates import Candidates
 from strategies.index.homes import RPV_DAYS
 from strategies.values import is_money
@@ -16,7 +16,7 @@ VALUE_TOPICS |= dict.fromkeys(RPV_DAYS, "Revenue per view")
 
 def amount_text(name: str, amount: float, market: Market) -> str:
     """Format an amount of the value `name`, with the market's currency if it is money."""
-    return market.money(amount) if is_money(name) else figure(amount)
+    return market.format_money(amount) if is_money(name) else format_figure(amount)
 
 
 def good_reviews_text(home: Candidates) -> str:
@@ -26,4 +26,4 @@ def good_reviews_text(home: Candidates) -> str:
         return "rating unknown, so no reviews count"
     if not good > 0:
         return "no five-star reviews"
-    return f"{'' if good.is_integer() else 'about '}{count(max(round(good), 1), 'five-star review')}"
+    return f"{'' if good.is_integer() else 'about '}{count_noun(max(round(good), 1), 'five-star review')}"

@@ -3,14 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from rankdesk.admin.demo import (
-    DEMO_MARKET,
-    add_demo,
-    add_demo_on_first_start,
-    bengaluru,
-    remove_demo,
-    tenants,
-)
+from rankdesk.admin.demo import bengaluru, tenants
+from rankdesk.admin.demo.markets import DEMO_MARKET, add_demo, add_demo_on_first_start, remove_demo
 from rankdesk.analysis.experiments.lookup import list_experiments
 from rankdesk.analysis.experiments.readouts import read_out
 from rankdesk.core.actors import SYSTEM
@@ -33,7 +27,7 @@ def test_the_demo_has_towers_downtown_and_large_houses_further_out(desk, actor, 
     assert max(Counter(zip(homes["latitude"], homes["longitude"], strict=True)).values()) > 15
     assert (homes["reviews"] == 0).sum() > 50
     assert (homes["priority"] != 50).any()
-    assert len(ranking.catalog.dated.home_ids)
+    assert len(ranking.catalog.dated_priorities.home_ids)
     assert rows(desk, "SELECT source FROM searches UNION SELECT source FROM events") == [("simulated",)]
     assert {("booking",), ("cancellation",), ("click",)} < set(rows(desk, "SELECT type FROM events"))
     running, finished = (read_out(desk, actor, one.name) for one in list_experiments(desk, actor))

@@ -7,7 +7,7 @@ from rankdesk.analysis.experiments.managing import ramp_experiment, stop_experim
 from rankdesk.analysis.experiments.readouts import read_out
 from rankdesk.analysis.experiments.text import warnings
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.analysis.forecast.guests import Crowd, Taste
+from rankdesk.analysis.forecast.guests import ChoiceModel, GuestPopulation
 from rankdesk.merchandising.publishing.publications import publish
 from tests.analysis.experiments.trials import NAME, start
 from tests.api.callers import ids, until
@@ -29,14 +29,14 @@ def test_simulated_guests_come_through_the_api_to_a_verdict(api, desk, actor, co
     ramp_experiment(desk, actor, NAME, 100)
     api.caught_up()
     snapshot, random, now = desk.snapshot(), np.random.default_rng(0), datetime.now(UTC)
-    crowd = Crowd(snapshot.catalog, snapshot.market("Nashville"), now)
-    taste, events = Taste(snapshot.catalog, crowd.norms, Assumptions(booking_chance=0.3), random), []
-    for number, guest in enumerate(crowd.arrivals(random, [now] * 300)):
+    crowd = GuestPopulation(snapshot.catalog, snapshot.market("Nashville"), now)
+    taste, events = ChoiceModel(snapshot.catalog, crowd.norms, Assumptions(booking_chance=0.3), random), []
+    for number, guest in enumerate(crowd.draw_guests(random, [now] * 300)):
         answer = api.search(visitor_id=f"v{number % 250}")
         events += [
             {"event_id": f"{number}-{nth}", "search_id": answer["search_id"], "type": deed.type}
             | {"home_id": deed.home_id, "revenue": deed.revenue}
-            for nth, deed in enumerate(taste.deeds(random, snapshot.catalog, guest, ids(answer)))
+            for nth, deed in enumerate(taste.simulate_events(random, snapshot.catalog, guest, ids(answer)))
             if deed.type == "booking"
         ]
     api.submit("events", events=events)

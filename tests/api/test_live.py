@@ -12,9 +12,9 @@ from models import EventRow, HomeRow, SearchRow
 from rankdesk.api.app import Api
 from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.homes import edit_home
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.merchandising.publishing.publications import publish
-from rankdesk.store.change_listener import Follower
+from rankdesk.store.change_listener import ChangeListener
 from tests.api.callers import Caller, body, fault, ids, until
 from tests.strategies.builders import home
 from tests.support.stock import add_homes
@@ -38,7 +38,7 @@ def test_a_change_sent_to_one_server_reaches_the_other(api, desk, console):
         assert other.submit("homes", homes=[new])["added"] == 1
         other.submit("priorities", priorities=[{"home_id": "new", "score": 100}], reason="Launch")
         until(lambda: ids(api.search(strategy="priority"))[0] == "new")
-    (last,) = changes(desk, SYSTEM, limit=1)
+    (last,) = list_changes(desk, SYSTEM, limit=1)
     assert (last.actor, last.reason) == ("Everything (key)", "Launch")
 
 
@@ -118,7 +118,7 @@ def test_a_change_is_heard_by_notification_and_without_one_by_the_poll(desk, act
             def note(prices=prices):
                 prices.append(desk.snapshot().catalog.homes["price"][0])
 
-            with Follower(desk, note):
+            with ChangeListener(desk, note):
                 until(lambda prices=prices: len(prices) == 2)
                 edit_home(desk, actor, "a", {"price": price})
                 until(lambda prices=prices, price=price: price in prices)
@@ -131,11 +131,11 @@ def test_a_small_change_leaves_the_rest_of_a_snapshot_as_it_is(desk, actor):
     first = desk.snapshot()
     edit_home(desk, actor, "a", {"price": 5})
     second = desk.snapshot()
-    assert second.library is first.library
+    assert second.registry is first.registry
     assert second.catalog.homes["name"] is first.catalog.homes["name"]
     publish(desk, actor, "price")
     assert desk.snapshot().catalog.homes is second.catalog.homes
-    assert len(desk.snapshot().library.publications) == 2
+    assert len(desk.snapshot().registry.publications) == 2
 
 
 def test_a_server_lets_go_of_the_catalog_that_it_started_with(desk, monkeypatch):
@@ -143,6 +143,6 @@ def test_a_server_lets_go_of_the_catalog_that_it_started_with(desk, monkeypatch)
     add_homes(desk, [home("first")])
     api = Api()
     with api.serving(desk):
-        first = weakref.ref(api.service.ready.snapshot.catalog)
+        first = weakref.ref(api.service.warm.snapshot.catalog)
         add_homes(desk, [home("second")])
         until(lambda: first() is None)

@@ -1,4 +1,4 @@
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.admin.keys import Scope, create_key
 from tests.api.callers import Caller, until
 from tests.api.scraping import figure
@@ -14,7 +14,7 @@ def test_metrics_count_requests_and_take_a_key_of_their_own(api, desk, actor, se
     api.search(), api.search(), api.ask(guests="many")
     assert counts() == [before[0] + 2, before[1] + 1]
     until(lambda: figure(api, "homes") == 31)
-    (run,) = run_here(desk, actor, "retention")
+    (run,) = run_job_here(desk, actor, "retention")
     succeeded = figure(api, "job_last_success_timestamp_seconds", name="retention", market="Nashville")
     assert succeeded >= run.started_at.timestamp()
     others = [scope for scope in Scope if scope is not Scope.METRICS]

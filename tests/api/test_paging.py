@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from models import SearchPageRow
 from rankdesk.api.serving.cursors import Cursor
-from rankdesk.api.serving.paging import MOST_PINNED
+from rankdesk.api.serving.paging import MAX_PINNED
 from rankdesk.api.serving.requests import PageRequest
 from rankdesk.api.serving.searches import Page, guest_query
 from strategies.index.homes import columns_of
@@ -108,11 +108,11 @@ def city(desk):
 
 def page_on(snapshot, settings, cursor, rules=(), is_learned=False, **asked):
     request = PageRequest(market="Nashville", cursor=cursor, **asked)
-    opened = Cursor.of(request, SECRET)
+    opened = Cursor.decrypt(request, SECRET)
     query = guest_query(request, snapshot, settings, opened)
     strategy = learned(top=100) if is_learned else query.version.strategy.model_copy(update={"rules": rules})
     query = replace(query, version=replace(query.version, strategy=strategy))
-    return Page.asked(request, query, opened).answer(SECRET), query
+    return Page.from_request(request, query, opened).answer(SECRET), query
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def page_on(snapshot, settings, cursor, rules=(), is_learned=False, **asked):
 )
 def test_each_page_is_the_best_unseen_results_while_the_catalog_churns(desk, city, page_size, order):
     random, shown, cursor = Random(page_size), [], None
-    while len(shown) <= MOST_PINNED:
+    while len(shown) <= MAX_PINNED:
         page, query = page_on(city, desk.settings, cursor, page_size=page_size, **order)
         assert ids(page) == [one for one in query.run().home_ids if one not in shown][:page_size]
         shown, cursor = shown + ids(page), page["next_cursor"]
@@ -138,8 +138,8 @@ def test_each_page_is_the_best_unseen_results_while_the_catalog_churns(desk, cit
         ]
         # An id longer than any so far changes how all are stored.
         added = {"id": "n" * (9 + len(shown) // 7), "latitude": 36.16, "longitude": -86.78, "active": True}
-        catalog = city.catalog.changed(homes=columns_of(edits))
-        catalog = catalog.changed(homes=columns_of([added | {"market": query.search.market.id}]))
+        catalog = city.catalog.with_changes(homes=columns_of(edits))
+        catalog = catalog.with_changes(homes=columns_of([added | {"market": query.search.market.id}]))
         city = replace(city, catalog=catalog)
 
 

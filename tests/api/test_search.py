@@ -10,9 +10,9 @@ from rankdesk.api.serving.requests import PageRequest
 from rankdesk.core.errors import FieldError
 from rankdesk.inventory.markets import edit_market
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
-from rankdesk.merchandising.publishing.publications import cancel, publish, roll_back
+from rankdesk.merchandising.publishing.publications import cancel_publication, publish, roll_back
 from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy, save_version
-from rankdesk.search.results import IN_FULL, results_page
+from rankdesk.search.results import ALL_RESULT_FIELDS, results_page
 from strategies.index.priorities import Priority
 from tests.api.callers import fault, ids, until
 from tests.merchandising.publishing.changes import with_capacity_weight
@@ -33,7 +33,7 @@ def test_a_guest_gets_the_previews_page_without_what_is_private(api, desk, actor
         {"guests": 99},
     ):
         preview = results_page(query_of(desk, **search), 1, 12)
-        answer = api.search(**search, page_size=12, fields=",".join(IN_FULL[1:]))
+        answer = api.search(**search, page_size=12, fields=",".join(ALL_RESULT_FIELDS[1:]))
         for result in preview["results"]:
             del result["score"]
         assert {name: answer[name] for name in answer.keys() - {"search_id", "next_cursor"}} == preview
@@ -90,19 +90,19 @@ def test_pages_keep_to_one_order_across_a_publish_and_are_logged_as_one_search(a
 
 def test_a_cursor_keeps_its_time_for_a_day(api, desk, actor):
     market, now = desk.snapshot().market("Nashville"), datetime.now(UTC)
-    request, version = PageRequest(market="Nashville"), desk.snapshot().library.find("priority")
+    request, version = PageRequest(market="Nashville"), desk.snapshot().registry.find("priority")
     with desk.read() as session:
         secret = Keyring.load(session).secret
 
     def begun(ago):
-        return Cursor("s", version.id, (now - ago).timestamp(), 0, 1, 1).signed(request, secret)
+        return Cursor("s", version.id, (now - ago).timestamp(), 0, 1, 1).encrypt(request, secret)
 
     earlier = timedelta(hours=23, minutes=59)
     ended = Priority(100, live_until=market.today(now - earlier))
     save_priorities(desk, actor, [Edit("h29", ended)], "It ended at midnight", as_of=ended.live_until)
     assert ids(api.caught_up().search(cursor=begun(earlier))) == ["h29"]
     with pytest.raises(FieldError, match="24 hours"):
-        Cursor.of(PageRequest(market="Nashville", cursor=begun(timedelta(hours=25))), secret)
+        Cursor.decrypt(PageRequest(market="Nashville", cursor=begun(timedelta(hours=25))), secret)
 
 
 def test_a_draft_is_neither_served_nor_named_until_it_has_been_live(api, desk, actor):
@@ -114,7 +114,7 @@ def test_a_draft_is_neither_served_nor_named_until_it_has_been_live(api, desk, a
     save_version(desk, actor, first, with_capacity_weight(first, 3))
     for name, days in (("Called off", 1), ("Later", 2)):
         publish(desk, actor, name, at=datetime.now(UTC) + timedelta(days))
-    cancel(desk, actor, desk.snapshot().library.scheduled(datetime.now(UTC))[0].id)
+    cancel_publication(desk, actor, desk.snapshot().registry.scheduled(datetime.now(UTC))[0].id)
 
     served = api.caught_up().search(strategy="summer", page_size=1)
     assert (served["strategy"], served["version"]) == ("Summer", 1)

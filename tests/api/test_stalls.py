@@ -14,7 +14,7 @@ from rankdesk.api.app import Api
 from rankdesk.core.actors import SYSTEM
 from strategies.filters.basic import Guests
 from strategies.index import text
-from strategies.index.homes import BLOCK, Homes, columns_of
+from strategies.index.homes import BLOCK_SIZE, Homes, columns_of
 from tests.api.callers import body, fault
 from tests.strategies.builders import home
 from tests.support.stock import add_homes
@@ -29,7 +29,7 @@ def client(desk, monkeypatch):
     """A function that gives a client of an API with two cities, whose homes are in different blocks."""
     monkeypatch.setattr("sys.setswitchinterval", lambda _: None)
     details = {"name": "Loft", "tags": ["Pool"], "home_type": "Flat"}
-    add_homes(desk, [home(f"n{n}", n / 1000, **details) for n in range(BLOCK)])
+    add_homes(desk, [home(f"n{n}", n / 1000, **details) for n in range(BLOCK_SIZE)])
     spot = {"latitude": MEMPHIS["lat"], "longitude": MEMPHIS["lon"]}
     add_homes(desk, [{"id": "m", **spot, **details}], "Memphis", tuple(MEMPHIS.values()))
     api, headers = Api(), {"Authorization": f"Bearer {create_key(desk, SYSTEM, 'Site', list(Scope))}"}
@@ -81,7 +81,9 @@ def test_a_second_citys_index_is_built_once_and_delays_no_other_search(client, m
             cold = [client.get("search", params=MEMPHIS | asked | {"cluster_zoom": 3}) for _ in range(6)]
             cold = await begun(builds, [client.get("search", params=MEMPHIS | asked), *cold])
             for more in ({}, {"cluster_zoom": 3}):
-                assert body(await client.get("search", params=NASHVILLE | asked | more))["total"] == BLOCK
+                assert (
+                    body(await client.get("search", params=NASHVILLE | asked | more))["total"] == BLOCK_SIZE
+                )
         assert [body(await answer)["total"] for answer in cold] == [1] * 7
         assert len(builds) == 1
 
@@ -96,9 +98,9 @@ def test_a_polygon_of_many_corners_is_checked_and_searched_off_the_event_loop(cl
         body(await client.get("search", params=asked))
         async with holding(monkeypatch, shapely, step) as calls:
             (slow,) = await begun(calls, [client.get("search", params=asked)])
-            assert body(await client.get("search", params=NASHVILLE))["total"] == BLOCK
+            assert body(await client.get("search", params=NASHVILLE))["total"] == BLOCK_SIZE
             assert not slow.done()
-        assert body(await slow)["total"] == BLOCK
+        assert body(await slow)["total"] == BLOCK_SIZE
 
     run(scenario())
 
@@ -106,7 +108,7 @@ def test_a_polygon_of_many_corners_is_checked_and_searched_off_the_event_loop(cl
 def test_a_filter_over_many_homes_runs_off_the_event_loop(client, monkeypatch):
     async def scenario():
         body(await client.get("search", params=NASHVILLE))
-        monkeypatch.setattr("rankdesk.api.scheduling.INLINE_ROWS", BLOCK)
+        monkeypatch.setattr("rankdesk.api.scheduling.INLINE_ROWS", BLOCK_SIZE)
         async with holding(monkeypatch, Guests, "keeps") as calls:
             (slow,) = await begun(calls, [client.get("search", params=NASHVILLE | {"guests": 2})])
             assert body(await client.get("search", params=MEMPHIS))["total"] == 1
@@ -124,15 +126,19 @@ def test_a_body_with_a_flood_of_mistakes_is_refused_by_one(api):
 
 
 def test_a_block_that_is_indexed_after_a_change_serves_the_changed_homes_too():
-    spots = [{"id": f"h{n}", "name": "Loft", "latitude": n / 100, "longitude": 0} for n in range(2 * BLOCK)]
-    homes, built = Homes.empty().changed(columns_of(spots)), []
+    spots = [
+        {"id": f"h{n}", "name": "Loft", "latitude": n / 100, "longitude": 0} for n in range(2 * BLOCK_SIZE)
+    ]
+    homes, built = Homes.empty().with_changes(columns_of(spots)), []
 
     def size_of(table, block):
-        return table.of_block("sizes", ["name"], block, lambda rows: built.append(block) or len(rows))
+        return table.derived_per_block(
+            "sizes", ["name"], block, lambda rows: built.append(block) or len(rows)
+        )
 
     size_of(homes, 0)
     added = {"id": "new", "latitude": 1, "longitude": 1}
-    later = homes.changed(columns_of([{"id": "h0", "name": "Barn"}])).changed(columns_of([added]))
+    later = homes.with_changes(columns_of([{"id": "h0", "name": "Barn"}])).with_changes(columns_of([added]))
     size_of(homes, 1)
-    assert [size_of(later, block) for block in range(3)] == [BLOCK, BLOCK, 1]
+    assert [size_of(later, block) for block in range(3)] == [BLOCK_SIZE, BLOCK_SIZE, 1]
     assert built == [0, 1, 0, 2]

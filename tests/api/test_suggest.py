@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rankdesk.api.serving.requests import SuggestRequest
-from rankdesk.api.serving.suggestions import suggested
+from rankdesk.api.serving.suggestions import autocomplete
 from rankdesk.merchandising.publishing.publications import publish
-from strategies.index.completion import home_names
+from strategies.index.completion import home_name_index
 from tests.api.callers import body, fault
 from tests.strategies.builders import home
 from tests.support.stock import add_homes, order_of
@@ -75,7 +75,7 @@ def test_with_no_homes_or_none_active_and_named_there_is_nothing_to_suggest(desk
     for homes in ([], [home("closed", active=False)]):
         if homes:
             add_homes(desk, homes)
-        answer = suggested(SuggestRequest(q="n"), desk.snapshot(), desk.settings, None)
+        answer = autocomplete(SuggestRequest(q="n"), desk.snapshot(), desk.settings, None)
         assert answer == {"places": [], "homes": []}
 
 
@@ -84,13 +84,13 @@ def test_a_market_does_not_wait_while_all_markets_are_indexed(desk, monkeypatch)
     snapshot, meanwhile = desk.snapshot(), []
 
     def ask(**where):
-        return suggested(SuggestRequest(q="cab", **where), snapshot, desk.settings, None)["homes"]
+        return autocomplete(SuggestRequest(q="cab", **where), snapshot, desk.settings, None)["homes"]
 
     def interrupted(homes, market_id):
         if market_id is None:
             meanwhile.append(pool.submit(ask, market="Nashville").result(timeout=5))
-        return home_names(homes, market_id)
+        return home_name_index(homes, market_id)
 
-    monkeypatch.setattr("rankdesk.api.serving.suggestions.home_names", interrupted)
+    monkeypatch.setattr("rankdesk.api.serving.suggestions.home_name_index", interrupted)
     with ThreadPoolExecutor() as pool:
         assert [ask()] == meanwhile

@@ -12,7 +12,7 @@ BOOKING = {"home_id": "h0", "available": False, **STAY}
 
 
 def test_a_booking_leaves_the_results_while_an_import_is_suspended(api, desk):
-    with desk.unrecorded() as importer, ThreadPoolExecutor(6) as pool:
+    with desk.unaudited_transaction() as importer, ThreadPoolExecutor(6) as pool:
         for lock in (Lock.CALENDARS, Lock.HOMES):
             acquire(importer, lock)
         edits = [pool.submit(api.post, "homes", json={"homes": [{"id": "h1", "price": n}]}) for n in range(6)]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from sqlalchemy.orm import Session
 
 from rankdesk.cli import progress
-from rankdesk.store.desk import take_turn
+from rankdesk.store.desk import wait_for_commit_lock
 from tests.support.servers import RANKDESK
 
 HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
@@ -19,7 +19,7 @@ def test_a_command_that_waits_shows_a_spinner_which_stays_out_of_its_result(desk
     url, shown = desk.settings.database_url.get_secret_value(), b""
     screen, terminal = pty.openpty()
     with Session(desk.engine) as writer, os.fdopen(screen, "rb", 0) as reading:
-        take_turn(writer)
+        wait_for_commit_lock(writer)
         process = subprocess.Popen(
             [*RANKDESK, "keys", "create", "site"],
             stdout=subprocess.PIPE,

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from rankdesk.core.errors import RankdeskError, by_command, for_page
+from rankdesk.core.errors import RankdeskError, command_hint, for_page
 from rankdesk.search.searches import parse_search
 
 
 def test_a_page_leaves_out_what_only_a_command_can_use():
-    how = by_command("rankdesk jobs run --market 'Rome (centro)'")
-    message = f"Choose one{by_command('--column id=HEADER')}, or run it{how}. Then wait (a little)."
+    how = command_hint("rankdesk jobs run --market 'Rome (centro)'")
+    message = f"Choose one{command_hint('--column id=HEADER')}, or run it{how}. Then wait (a little)."
     assert "--market 'Rome (centro)'" in message
     assert for_page(RankdeskError(message)) == "Choose one, or run it. Then wait (a little)."
 

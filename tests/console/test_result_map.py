@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from rankdesk.console.widgets.colours import DANGER, RINGS
 from rankdesk.inventory.markets import edit_market
-from rankdesk.search.searches import parse_search, prepare
+from rankdesk.search.searches import parse_search, prepare_query
 from tests.console.shown import Shown
 from tests.console.town import ODD_AREA, ODD_NAME, TOTAL, TOWER, add_town
 from tests.support.browsing import choose
@@ -25,7 +25,7 @@ def town(desk, actor):
 
 
 def order(desk, **search):
-    return prepare(desk, parse_search(market="Town", **search)).run().home_ids
+    return prepare_query(desk, parse_search(market="Town", **search)).run().home_ids
 
 
 def check_apart(markers):

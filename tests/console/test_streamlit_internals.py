@@ -100,7 +100,7 @@ def ask(monkeypatch):
             await socket.send_text(repr(message.get("bytes")))
 
     for module in (guard, tabs):
-        monkeypatch.setattr(module, "look_up", lambda token: Visitor(SYSTEM))
+        monkeypatch.setattr(module, "look_up_visitor", lambda token: Visitor(SYSTEM))
     monkeypatch.setattr(guard, "is_local", lambda request: asyncio.sleep(0, True))
     monkeypatch.setattr(guard, "current_desk", MagicMock())
     answer = PlainTextResponse("answered")

@@ -2,13 +2,13 @@ import numpy as np
 from pytest import approx
 
 from rankdesk.console.widgets.colours import strategy_colours
-from rankdesk.core.fairness import attention, gini, lorenz, owner_numbers, top_share
+from rankdesk.core.fairness import gini, lorenz_curve, owner_numbers, position_bias, top_share
 from tests.strategies.builders import catalog_of, home
 
 
 def test_concentration_of_four_holders():
     amounts = np.array([6.0, 0, 1, 3])
-    assert lorenz(amounts)[1] == approx([0, 0, 0.1, 0.4, 1])
+    assert lorenz_curve(amounts)[1] == approx([0, 0, 0.1, 0.4, 1])
     assert gini(amounts) == approx(0.5)  # the gaps between all 16 pairs add up to 40, over 2 x 16 x 2.5
     assert top_share(amounts, 0.25) == approx(0.6)
     assert top_share(amounts, 0.375) == approx(0.75)
@@ -17,7 +17,7 @@ def test_concentration_of_four_holders():
 
 
 def test_attention_fades_with_rank():
-    assert attention(4, 1) == approx([1, 1 / 2, 1 / 3, 1 / 4])
+    assert position_bias(4, 1) == approx([1, 1 / 2, 1 / 3, 1 / 4])
 
 
 def test_a_home_with_no_owner_is_its_own():

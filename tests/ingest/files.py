@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from models import Base, HomeRow, TrafficRow
 from rankdesk.store.catalog.calendars import load_calendars
-from rankdesk.store.packed_calendars import unpack
+from rankdesk.store.packed_calendars import unpack_calendar
 from strategies.base.arrays import day_number, day_of
 from strategies.base.fields import FIELDS
 
@@ -60,7 +60,7 @@ def blocked_nights(desk, home_id):
         calendar = load_calendars(session, [home_id]).get(home_id)
     if calendar is None:
         return []
-    blocked = unpack(calendar, start, stop)[0]
+    blocked = unpack_calendar(calendar, start, stop)[0]
     return [f"{day_of(start + place):%m-%d}" for place in blocked.nonzero()[0]]
 
 

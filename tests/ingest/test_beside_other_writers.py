@@ -9,7 +9,7 @@ from sqlalchemy import func, select, text
 from models import ChangeRow, QueuedNightsRow
 from rankdesk.admin.keys import create_key, revoke_key
 from rankdesk.core.actors import SYSTEM
-from rankdesk.core.database.locks import Lock, acquire, waiting_until
+from rankdesk.core.database.locks import Lock, acquire, lock_deadline
 from rankdesk.core.errors import BusyError, UnavailableError
 from rankdesk.ingest.kinds.areas import import_areas
 from rankdesk.ingest.kinds.calendar.importer import import_calendar
@@ -62,7 +62,7 @@ def _impatient(monkeypatch):
 @pytest.fixture
 def before_commit(monkeypatch):
     """A function that has something done once, when a bulk write has stored everything but not committed."""
-    due, attempts, take_turn = [], [], BulkWrite.take_turn
+    due, attempts, take_turn = [], [], BulkWrite.take_commit_lock
 
     def interrupted(write):
         if not any(write is one for one in attempts):
@@ -75,7 +75,7 @@ def before_commit(monkeypatch):
         due.extend(actions)
         return attempts
 
-    monkeypatch.setattr(BulkWrite, "take_turn", interrupted)
+    monkeypatch.setattr(BulkWrite, "take_commit_lock", interrupted)
     return arrange
 
 
@@ -256,7 +256,7 @@ def test_a_reader_that_saw_only_the_first_of_two_changes_that_cancel_out_catches
     if is_booked:
         book(stocked, 11)
     prompt, lagging = stocked, Desk(stocked.engine, stocked.settings)
-    with stocked.unrecorded() as importer:
+    with stocked.unaudited_transaction() as importer:
         acquire(importer, Lock.CALENDARS)
         book(stocked, 11, available=is_booked)
         assert blocked_in_memory(prompt) == blocked_in_memory(lagging) == [11] * (not is_booked)
@@ -267,7 +267,7 @@ def test_a_reader_that_saw_only_the_first_of_two_changes_that_cancel_out_catches
 
 
 def test_a_booking_stores_only_its_own_homes_pending_changes(stocked):
-    with stocked.unrecorded() as importer:
+    with stocked.unaudited_transaction() as importer:
         acquire(importer, Lock.CALENDARS)
         book(stocked, 11), book(stocked, 11, "31")
     book(stocked, 12)
@@ -286,7 +286,7 @@ def test_undo_keeps_a_new_home_that_is_booked_while_it_runs(stocked, actor, file
 
 def test_an_erasure_gives_up_on_an_import_that_has_its_rows(stocked, actor, file, before_commit):
     def erase():
-        with waiting_until(0), pytest.raises(UnavailableError, match="not erased yet"):
+        with lock_deadline(0), pytest.raises(UnavailableError, match="not erased yet"):
             erase_member(stocked, actor, "m")
 
     path = file("search_id,searched_at,home_id,position,member_id", f"s1,{TODAY},007,1,m")
@@ -300,7 +300,7 @@ def test_an_erasure_gives_up_on_an_import_that_has_its_rows(stocked, actor, file
 
 def test_a_pending_change_keeps_its_meaning_when_the_market_comes_to_need_calendars(stocked, actor):
     nights = {"check_in": date(2026, 3, 1), "check_out": date(2026, 3, 2), "min_nights": 2}
-    with stocked.unrecorded() as importer:
+    with stocked.unaudited_transaction() as importer:
         acquire(importer, Lock.CALENDARS)
         update_availability(stocked, SYSTEM, [NightsUpdate(home_id="007", **nights)])
     stocked.snapshot()

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from sqlalchemy import text
 
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.ingest.concerns import UnconfirmedError
 from rankdesk.ingest.kinds.calendar.importer import import_calendar
@@ -203,10 +203,10 @@ def test_an_older_export_is_doubted_where_no_import_noted_its_day(desk, actor, f
 def test_an_import_can_be_undone_for_thirty_days(desk, actor, file, export):
     export(range(10))
     old = import_calendar(desk, actor, nights(file, 0, 3, 1))
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         session.execute(text("UPDATE changes SET at = now() - interval '31 days'"))
     recent = import_calendar(desk, actor, nights(file, 0, 3, 2, homes=[0]))
-    run_here(desk, actor, "retention")
+    run_job_here(desk, actor, "retention")
     assert len(everything(desk)["calendar_changes"]) == 1
     with pytest.raises(RankdeskError, match="for 30 days"):
         undo(desk, actor, old.change)

@@ -11,7 +11,7 @@ from rankdesk.core.errors import AccessError
 from rankdesk.ingest import market_deletion
 from rankdesk.ingest.market_deletion import MarketGoneError, delete_market
 from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.tracking.events.log import SearchLog
 from strategies.index.priorities import Priority
@@ -40,7 +40,7 @@ def add_market(desk, name):
     save_priorities(desk, SYSTEM, [Edit(name, Priority(80))], "A launch")
     log_search(desk, f"search {name}", {"market": name})
     send(desk, f"click {name}", home_id=name, search_id=f"search {name}")
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         session.add(TrafficRow(home_id=name, day=date(2026, 3, 1), views=5, revenue=0))
         session.add(CalendarChangeRow(revision=1, home_id=name))
         acquire(session, Lock.CALENDARS)
@@ -60,7 +60,7 @@ def test_a_market_goes_with_all_its_rows_and_no_others(desk):
     delete_market(desk, SYSTEM, market_id)
     assert owned(desk) == before
     assert [market.name for market in desk.snapshot().markets] == ["Memphis"]
-    latest = changes(desk, SYSTEM)[0]
+    latest = list_changes(desk, SYSTEM)[0]
     assert latest.summary.startswith("Deleted the market Nashville, with 1 home, 1 calendar, 1 priority")
     assert not latest.can_be_undone
 

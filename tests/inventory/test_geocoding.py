@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 from sqlalchemy import create_engine
 
 from rankdesk.core.errors import RankdeskError, UnavailableError
-from rankdesk.inventory.places import AddressNeeded
 from rankdesk.inventory.places.geocoder import Geocoder
+from rankdesk.inventory.places.lookup import AddressNeeded
 from rankdesk.inventory.places.rate_limit import RateLimitedError
 from rankdesk.store.desk import Desk
 from tests.api.callers import Caller, body, fault, until

@@ -3,7 +3,7 @@ from sqlalchemy import select
 
 from models import MarketRow
 from rankdesk.core.errors import ConflictError, RankdeskError
-from rankdesk.inventory.markets import edit_market, rename_areas, settings_of
+from rankdesk.inventory.markets import edit_market, market_settings_of, rename_areas
 from rankdesk.merchandising.history import undo
 from tests.strategies.builders import CENTRE, home
 from tests.support.stock import add_homes, order_of
@@ -50,7 +50,7 @@ def test_a_bad_setting_is_refused_by_name(desk, actor, changes, cause):
 
 def test_a_stale_form_does_not_put_back_an_old_setting(desk, actor):
     add_homes(desk, [])
-    seen = settings_of(desk.snapshot().markets[0])
+    seen = market_settings_of(desk.snapshot().markets[0])
     edit_market(desk, actor, "Nashville", seen | {"currency": "EUR"}, seen)
     assert edit_market(desk, actor, "Nashville", seen | {"distance_unit": "km"}, seen) == ["distance_unit"]
     with pytest.raises(ConflictError):
@@ -73,7 +73,7 @@ def stored_need(desk):
 
 def test_saving_other_settings_leaves_the_need_of_a_calendar_undecided(desk, actor):
     add_homes(desk, [])
-    seen = settings_of(desk.snapshot().markets[0])
+    seen = market_settings_of(desk.snapshot().markets[0])
     assert edit_market(desk, actor, "Nashville", seen | {"currency": "EUR"}, seen) == ["currency"]
     assert stored_need(desk) is None
     assert edit_market(desk, actor, "Nashville", seen | {"needs_calendar": True}, seen) == ["needs_calendar"]

@@ -22,7 +22,7 @@ def market_with(homes, imported=(), centre=None):
         {"id": str(number), "market": 1, "area": area, "latitude": latitude, "longitude": longitude}
         for number, (area, latitude, longitude) in enumerate(homes)
     ]
-    catalog = Catalog().changed(markets=[market], homes=columns_of(records) if records else None)
+    catalog = Catalog().with_changes(markets=[market], homes=columns_of(records) if records else None)
     return Snapshot(1, catalog, outlines={1: tuple((name, one.wkb) for name, one in imported)}), market
 
 
@@ -110,7 +110,7 @@ def test_outlines_are_kept_until_an_area_changes():
     first = outlines_of(snapshot, market)
 
     def after(**change):
-        catalog = snapshot.catalog.changed(homes=columns_of([{"id": "0", **change}]))
+        catalog = snapshot.catalog.with_changes(homes=columns_of([{"id": "0", **change}]))
         return outlines_of(Snapshot(2, catalog), market)
 
     assert after(priority=90) is first

@@ -1,7 +1,7 @@
 import pytest
 
-from rankdesk.analysis.rank_reports.sightings import own_search
-from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.analysis.rank_reports.search_check import nearby_search
+from rankdesk.analysis.rank_reports.subjects import find_subject
 from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.inventory.markets import edit_market, existing_market, rename_areas, write_settings
 from tests.strategies.builders import home
@@ -62,7 +62,7 @@ def test_a_centre_that_is_already_wrong_can_be_put_right(desk, actor):
 
 def test_an_area_with_its_markets_name_is_still_a_homes_own_search(desk, actor):
     rename_areas(desk, actor, "Nashville", {"37203": "Nashville"})
-    search = own_search(look_up(desk, actor, "b"))
+    search = nearby_search(find_subject(desk, actor, "b"))
     assert order_of(desk, market=search.market, place=search.place, radius_miles=1) == ["b"]
 
 

@@ -5,8 +5,8 @@ import pytest
 from rankdesk.core.actors import Actor, Role
 from rankdesk.core.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.inventory.homes import edit_home
-from rankdesk.inventory.markets import edit_market, settings_of
-from rankdesk.merchandising.history import changes, priority_steps, undo, undone_by
+from rankdesk.inventory.markets import edit_market, market_settings_of
+from rankdesk.merchandising.history import list_changes, priority_steps, undo, undone_by
 from rankdesk.merchandising.priorities.edits import Edit, end_priorities, save_priorities
 from rankdesk.merchandising.priorities.timeline import priorities_of
 from strategies.index.priorities import Priority
@@ -38,7 +38,7 @@ def test_changes_undo_in_reverse_order_and_an_undo_can_be_undone(desk, actor, se
     assert scores(desk) == [60, 60, 50]
     undo(desk, actor, first)
     assert scores(desk) == [50, 50, 50]
-    undo(desk, actor, changes(desk, actor)[0].id)
+    undo(desk, actor, list_changes(desk, actor)[0].id)
     assert scores(desk) == [60, 60, 50]
 
 
@@ -72,37 +72,37 @@ def test_edits_of_a_home_and_a_market_can_be_undone_once(desk, actor):
         desk, actor, "a", {"price": None, "tags": ["Pool"], "listed_on": date(2020, 1, 1), "active": False}
     )
     edit_market(desk, actor, "Nashville", {"name": "Music City", "currency": "eur"})
-    for change in changes(desk, actor, limit=2):
+    for change in list_changes(desk, actor, limit=2):
         undo(desk, actor, change.id)
         with pytest.raises(RankdeskError, match="undone already"):
             undo(desk, actor, change.id)
     after = desk.snapshot()
-    assert [settings_of(market) for market in after.markets] == [settings_of(before.markets[0])]
+    assert [market_settings_of(market) for market in after.markets] == [market_settings_of(before.markets[0])]
     assert after.catalog.homes.record(after.row_of("a")) == before.catalog.homes.record(before.row_of("a"))
 
 
 def test_an_edit_counts_as_undone_until_its_undo_is_undone(desk, actor):
     edit_home(desk, actor, "a", {"price": 80})
-    edit = changes(desk, actor)[0].id
+    edit = list_changes(desk, actor)[0].id
     assert undone_by(desk, actor, edit) is None
     undo(desk, actor, edit)
     undoing = undone_by(desk, actor, edit)
-    assert undoing == changes(desk, actor)[0]
+    assert undoing == list_changes(desk, actor)[0]
     undo(desk, actor, undoing.id)
     assert undone_by(desk, actor, edit) is None
 
 
 def test_an_import_cannot_be_undone(desk, actor):
     with pytest.raises(RankdeskError, match="Only changes to priorities"):
-        undo(desk, actor, changes(desk, actor)[0].id)
+        undo(desk, actor, list_changes(desk, actor)[0].id)
 
 
 def test_the_history_finds_a_home_inside_a_batch_and_takes_wildcards_as_text(desk, actor, set_to):
     add_homes(desk, [home("z-9")])
     batch = set_to(**{"a": 60, "z-9": 60})
     set_to(b=70)
-    assert [change.id for change in changes(desk, actor, text="z-9")] == [batch]
-    assert changes(desk, actor, text="%") == []
+    assert [change.id for change in list_changes(desk, actor, text="z-9")] == [batch]
+    assert list_changes(desk, actor, text="%") == []
 
 
 def test_the_history_finds_every_kind_of_change_to_a_home_by_its_name(desk, actor, set_to):
@@ -112,10 +112,10 @@ def test_the_history_finds_every_kind_of_change_to_a_home_by_its_name(desk, acto
     edit_home(desk, actor, "h77", {"price": 90})
     with desk.write(actor, "availability", "Updated the availability of homes h7, h77 and a"):
         pass
-    booking, _, edit = (change.id for change in changes(desk, actor, limit=3))
+    booking, _, edit = (change.id for change in list_changes(desk, actor, limit=3))
     for text in ("Zoë's Savannah Loft", "zoe’s loft", "savann"):
-        assert [change.id for change in changes(desk, actor, text=text)] == [booking, edit, batch]
-    assert changes(desk, actor, text="annah") == []
+        assert [change.id for change in list_changes(desk, actor, text=text)] == [booking, edit, batch]
+    assert list_changes(desk, actor, text="annah") == []
 
 
 def test_the_history_finds_the_reasons_in_a_sheet(desk, actor, command, tmp_path):
@@ -123,12 +123,12 @@ def test_the_history_finds_the_reasons_in_a_sheet(desk, actor, command, tmp_path
     sheet.write_text("id,priority,reason\na,70,Owner's complaint\nb,80,New photos\n")
     assert command("import", "priorities", sheet, "--reason", "March").code == 0
     for text in ("new PHOTOS", "owner’s complaint", "Ma\u2060rch"):
-        assert changes(desk, actor, text=text) == changes(desk, actor, limit=1)
+        assert list_changes(desk, actor, text=text) == list_changes(desk, actor, limit=1)
 
 
 def test_owners_cannot_read_it_and_support_cannot_undo(desk, set_to):
     change = set_to(a=60)
     with pytest.raises(AccessError):
-        changes(desk, Actor("owner", Role.OWNER))
+        list_changes(desk, Actor("owner", Role.OWNER))
     with pytest.raises(AccessError):
         undo(desk, Actor("support", Role.SUPPORT), change)

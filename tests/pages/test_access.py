@@ -9,7 +9,7 @@ from rankdesk.admin.accounts.sign_ins import sign_in
 from rankdesk.admin.keys import Keyring, Scope, create_key, list_keys, revoke_key
 from rankdesk.console.session import COOKIE
 from rankdesk.core.actors import SYSTEM, Actor, Role
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from tests.support.browsing import cell, choose, click_row, click_twice, enter, press, settle, visit
 from tests.support.people import PASSWORD, add_person, token_for
 
@@ -39,7 +39,7 @@ def dismiss(dialog):
 
 
 def done_by_ada(desk):
-    return [one.summary for one in reversed(changes(desk, SYSTEM)) if one.actor == "ada"]
+    return [one.summary for one in reversed(list_changes(desk, SYSTEM)) if one.actor == "ada"]
 
 
 def test_an_account_keeps_a_colleagues_change_unless_it_is_replaced_knowingly(admin, console, desk):

@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.admin.demo import DEMOS
+from rankdesk.admin.demo.markets import DEMOS
 from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.markets import create_market
-from rankdesk.store.catalog.loading import market_of
+from rankdesk.store.catalog.loading import market_from_row
 from tests.support.browsing import click_twice, press, settle, visit
 
 
@@ -18,7 +18,9 @@ def test_a_demo_that_a_colleague_is_adding_is_opened_and_removed_once(desk, demo
     visit(page, f"{console.url}/markets")
     with desk.write(SYSTEM, "demo") as write:  # a colleague's, which is still under way at the click
         rooms = DEMOS["bengaluru"]
-        rooms.stock(desk, write, market_of(create_market(write, rooms.name, rooms.centre, is_demo=True)))
+        rooms.stock(
+            desk, write, market_from_row(create_market(write, rooms.name, rooms.centre, is_demo=True))
+        )
         page.get_by_role("button", name="Add Bengaluru").first.click()
         expect(page.get_by_text("Generating homes and guests")).to_be_visible()
     expect(page.get_by_test_id("stToast")).to_contain_text("A colleague has already added Bengaluru")

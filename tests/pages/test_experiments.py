@@ -3,10 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.analysis.experiments import managing
 from rankdesk.analysis.experiments.lookup import list_experiments
-from rankdesk.analysis.experiments.plans import imported_plan_of
+from rankdesk.analysis.experiments.plans import build_imported_plan
 from rankdesk.core.actors import SYSTEM, Actor, Role
 from rankdesk.merchandising.publishing.publications import publish
 from tests.analysis.experiments.trials import NAME, crowd, plan, start
@@ -157,7 +157,7 @@ def test_a_new_experiment_and_an_imported_ones_plan_are_saved_as_shown_and_once(
     dropped(dialog, "Cancel")
     expect(opened(page, "Give its plan").get_by_label("Weight of A")).to_have_value("1")
     expect(dialog).to_contain_text("Elsewhere")
-    managing.describe_experiment(desk, BEN, "Elsewhere", imported_plan_of(split={"A": 2, "B": 1}))
+    managing.describe_experiment(desk, BEN, "Elsewhere", build_imported_plan(split={"A": 2, "B": 1}))
     refused(dialog, "Save the plan", "ben has since recorded the plan")
     dropped(dialog)
     choose(opened(page, "Give its plan"), "The control", "B")
@@ -212,8 +212,8 @@ def test_the_dialogs_say_what_is_true_of_the_market_now(desk, console, page):
 
 @pytest.mark.slow
 def test_a_new_experiment_does_not_propose_a_nightly_draft(desk, demo, console, page):
-    run_here(desk, SYSTEM, "train")
-    assert desk.snapshot().library.find("nightly Nashville (demo)")
+    run_job_here(desk, SYSTEM, "train")
+    assert desk.snapshot().registry.find("nightly Nashville (demo)")
     visit(page, f"{console.url}/experiments")
     rival = opened(page, "New experiment").get_by_role("combobox", name="Arm B")
     assert rival.input_value().startswith("Demo: ")

@@ -46,7 +46,7 @@ def test_a_forecast_outlives_a_reload_and_a_point_of_the_frontier_becomes_a_draf
     page.get_by_role("textbox", name="Name").fill("Found")
     page.get_by_role("button", name="Save as a draft").click()
     page.wait_for_url("**/strategy_editor?*")
-    assert desk.snapshot().library.find("Found").note.startswith("Try 2")
+    assert desk.snapshot().registry.find("Found").note.startswith("Try 2")
 
 
 def test_the_latest_forecast_is_cut_to_the_chosen_strategies_and_a_named_one_is_whole(desk, console):
@@ -131,7 +131,7 @@ def test_the_forecasts_forms_save_what_they_show_once(desk, console, page):
     click_twice(page.get_by_role("button", name="Save as a draft"))
     page.wait_for_url("**/strategy_editor?*")
     expect(page.get_by_text("There is already a strategy")).to_have_count(0)
-    assert desk.snapshot().library.find("Found too").note.startswith("Try 1")
+    assert desk.snapshot().registry.find("Found too").note.startswith("Try 1")
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from rankdesk.admin.accounts.managing import create_account
 from rankdesk.admin.accounts.sign_ins import sign_in
 from rankdesk.admin.jobs.registry import JOBS
-from rankdesk.admin.jobs.runs import board, run_here
+from rankdesk.admin.jobs.runs import jobs_overview, run_job_here
 from rankdesk.console.session import COOKIE
 from rankdesk.core.actors import SYSTEM, Role
 from tests.analysis.rank_reports.street import NAME, SECRET, add_street, set_priority, today
@@ -19,7 +19,7 @@ USUAL = "Guests usually find this home at rank 70, on page 2."
 
 def stock(desk):
     add_street(desk, capacity=4)
-    run_here(desk, SYSTEM, "snapshots", day=today() - timedelta(3))
+    run_job_here(desk, SYSTEM, "snapshots", day=today() - timedelta(3))
     set_priority(desk, "mine", 37)
 
 
@@ -90,12 +90,14 @@ def test_staff_bring_a_search_along_try_a_home_not_yet_listed_and_run_a_job(desk
     expect(page.get_by_text("Guests would usually find this home at rank")).to_be_visible()
     for job in JOBS:
         if job.name != "snapshots":  # which has run
-            run_here(desk, SYSTEM, job.name)
+            run_job_here(desk, SYSTEM, job.name)
     visit(page, f"{console.url}/jobs")
     expect(page.get_by_text("Every job's last run succeeded.")).to_be_visible()
     press(page, "Run now")
     expect(page.get_by_text("The job “Revenue per view” is waiting to run in Nashville.")).to_be_visible()
-    assert [run.state for run in board(desk, SYSTEM).recent] == ["waiting"] + ["succeeded"] * len(JOBS)
+    assert [run.state for run in jobs_overview(desk, SYSTEM).recent] == ["waiting"] + ["succeeded"] * len(
+        JOBS
+    )
 
 
 def test_an_owner_on_a_phone_gets_their_answer_and_nothing_from_inside(desk, console, page):

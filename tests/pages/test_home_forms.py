@@ -4,11 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from rankdesk.analysis.experiments.complaints import complaints_about
-from rankdesk.analysis.rank_reports.links import revoke_link, working_links
+from rankdesk.analysis.rank_reports.links import active_links, revoke_link
 from rankdesk.analysis.rank_reports.requests import (
-    ask_for_a_look,
     close_request,
     closed_requests,
+    create_look_request,
     open_requests,
 )
 from rankdesk.core.actors import SYSTEM
@@ -62,7 +62,7 @@ def test_back_returns_to_the_matches_and_to_the_home_before(desk, console, page)
 @pytest.mark.slow
 def test_a_request_carries_its_search_and_is_sent_and_answered_once(desk, console, page):
     add_street(desk)
-    ask_for_a_look(desk, SUPPORT, "h5", "Another matter")
+    create_look_request(desk, SUPPORT, "h5", "Another matter")
     visit(page, f"{console.url}/home?home=mine&view=search&{SEARCH}")
     note = page.get_by_label("What should they look at?")
     press(page, "Ask for a look")
@@ -112,11 +112,11 @@ def test_links_and_complaints_are_made_once_and_as_shown(desk, console, page):
     expect(days).to_have_value("14")
     days.fill("400")
     press(page, "Make a link")
-    assert working_links(desk, SYSTEM, "mine") == []
+    assert active_links(desk, SYSTEM, "mine") == []
     days.fill("30")
     page.get_by_role("button", name="Make a link").dblclick()
     address = dialog.get_by_text("/report/").inner_text()
-    [first] = working_links(desk, SYSTEM, "mine")
+    [first] = active_links(desk, SYSTEM, "mine")
     assert round((first.expires_at - first.made_at).total_seconds() / 86_400) == 30
     assert f"A search {IN_WORDS}, does not show" in page.request.get(address).text()
 
@@ -128,7 +128,7 @@ def test_links_and_complaints_are_made_once_and_as_shown(desk, console, page):
     assert "you asked about" not in page.request.get(dialog.get_by_text("/report/").inner_text()).text()
     press_twice(page, "Revoke")
     expect(dialog.get_by_text("/report/")).to_have_count(0)
-    assert working_links(desk, SYSTEM, "mine") == [first]
+    assert active_links(desk, SYSTEM, "mine") == [first]
     revoke_link(desk, SUPPORT, first.id)
     press(page, "Revoke")
     expect(revokes).to_have_count(0)

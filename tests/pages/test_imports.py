@@ -6,7 +6,7 @@ from python_calamine import CalamineWorkbook
 
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.inventory.homes import edit_home
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from tests.ingest.files import SAMPLES, stored_homes, stored_traffic, write_rows, write_workbook
 from tests.support.browsing import cell, choose, enter, settle, visit
 from tests.support.stock import order_of
@@ -103,7 +103,7 @@ def test_priorities_go_out_to_a_workbook_and_come_back(page, console, desk, acto
     import_button(page).click()
     expect(page.get_by_test_id("stAlert")).to_contain_text("1 changed, 5 unchanged")
     assert order_of(desk, market="Asheville", strategy="priority")[0] == last
-    assert changes(desk, actor)[0].reason == "Empty in March"
+    assert list_changes(desk, actor)[0].reason == "Empty in March"
 
 
 def test_a_whole_export_is_confirmed_as_it_was_seen_and_undone_from_history(

@@ -29,7 +29,10 @@ def test_training_runs_beside_the_page_and_a_report_leads_to_a_test(desk, consol
     press(page, "Start an A/B test")
     press(page, "Start now")
     page.wait_for_url("**/experiments?*")
-    assert [arm.strategy for arm in desk.snapshot().library.running[market.id].arms] == ["onion", "reviews"]
+    assert [arm.strategy for arm in desk.snapshot().registry.running_experiments[market.id].arms] == [
+        "onion",
+        "reviews",
+    ]
 
     # That click changed the address twice, and one step back is enough.
     page.go_back()
@@ -83,5 +86,5 @@ def test_the_forms_start_what_they_show_once_whatever_colleagues_do_meanwhile(de
     expect(dialog.get_by_role("textbox", name="Name")).to_have_value("reviews in Nashville")
     click_twice(dialog.get_by_role("button", name="Start now"))
     page.wait_for_url("**/experiments?*")
-    (test,) = desk.snapshot().library.experiments
+    (test,) = desk.snapshot().registry.experiments
     assert [arm.strategy for arm in test.arms] == ["capacity", "reviews"]

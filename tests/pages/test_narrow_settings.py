@@ -2,7 +2,7 @@
 
 import pytest
 
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.admin.keys import create_key
 from rankdesk.console.session import COOKIE
 from rankdesk.core.actors import SYSTEM, Role
@@ -33,7 +33,7 @@ def test_nothing_collapses_or_overlaps(page, console, desk, width):
     add_copy(desk, "Main")
     add_person(desk, "ada", Role.ADMIN)
     create_key(desk, SYSTEM, "The booking system")
-    run_here(desk, SYSTEM, "retention")
+    run_job_here(desk, SYSTEM, "retention")
     page.context.add_cookies([{"name": COOKIE, "value": token_for(desk, "ada"), "url": console.url}])
     page.set_viewport_size({"width": width, "height": 800})
     for path in ("access", "access?view=keys", "health", "health?view=reposts", "jobs"):

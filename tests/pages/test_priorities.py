@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.merchandising.history import changes
-from rankdesk.merchandising.priorities.timeline import timeline
+from rankdesk.merchandising.history import list_changes
+from rankdesk.merchandising.priorities.timeline import dated_timeline
 from tests.strategies.builders import home
 from tests.support.browsing import choose, click_away, click_row, enter, press, type_days, type_in_cell, visit
 from tests.support.stock import add_homes, detail, order_of
@@ -31,7 +31,7 @@ def test_a_revenue_managers_monday_in_asheville(page, console, desk, actor, ashe
     accept.first.click()
     press(page, f"Accept {proposed - 1} ticked")
     expect(page.get_by_text("You have accepted every suggestion")).to_be_visible()
-    boosts = timeline(desk, actor, desk.snapshot().market("Asheville"), date(2025, 9, 22))
+    boosts = dated_timeline(desk, actor, desk.snapshot().market("Asheville"), date(2025, 9, 22))
     assert len(boosts) == proposed > 3
 
     # Large, empty homes of one area get a boost until the end of October, after a look at who pays.
@@ -54,7 +54,7 @@ def test_a_revenue_managers_monday_in_asheville(page, console, desk, actor, ashe
     click_away(page)
     press(page, "Save changes")
     expect(page.get_by_text("Saved the priority of")).to_be_visible()
-    october = timeline(desk, actor, desk.snapshot().market("Asheville"), date(2025, 9, 22))
+    october = dated_timeline(desk, actor, desk.snapshot().market("Asheville"), date(2025, 9, 22))
     october = [one for one in october if one.reason == "Empty October"]
     assert sorted({one.priority.score for one in october}) == [80, 95]
     assert {one.priority.live_until for one in october} == {date(2025, 10, 31)}
@@ -91,7 +91,7 @@ def test_two_editors_lose_nothing(page, console, desk, actor):
     press(other, "Save changes")
     expect(other.get_by_text("Saved the priority of 1 home")).to_be_visible()
     assert [detail(desk, name, "priority") for name in ("h1", "h2")] == [90, 30]
-    assert [one.reason for one in changes(desk, actor)[:2]] == ["Complaints", "New photos"]
+    assert [one.reason for one in list_changes(desk, actor)[:2]] == ["Complaints", "New photos"]
 
     click_row(other.get_by_test_id("stDataFrame").first, 0, TICK)
     expect(other.locator(".st-key-priority_panel")).to_contain_text("Rank 1 of 5")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from rankdesk.core.actors import Actor, Role
 from rankdesk.inventory.markets import edit_market, rename_areas
-from rankdesk.merchandising.history import changes, undo
+from rankdesk.merchandising.history import list_changes, undo
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.priorities.timeline import market_priorities, priorities_of
 from rankdesk.merchandising.publishing.publications import publish
@@ -257,7 +257,7 @@ def test_suggestions_are_accepted_once_and_come_back_after_an_undo(page, console
     expect(page.get_by_text("Nothing was saved")).to_have_count(0)
 
     last = stored(desk)[-1][0]
-    undo(desk, actor, changes(desk, actor)[0].id)
+    undo(desk, actor, list_changes(desk, actor)[0].id)
     view(page, "Timeline")
     view(page, "Suggestions")
     expect(page.get_by_role("button", name="Accept 1 ticked")).to_be_visible()
@@ -289,7 +289,7 @@ def test_a_sheet_is_imported_only_as_it_was_previewed(page, console, desk, actor
     main.get_by_role("button", name="Import").dblclick()
     expect(page.get_by_text("Imported priorities from 2 rows: 2 changed")).to_be_visible()
     assert [detail(desk, one, "priority") for one in ("h7", "h8")] == [80, 80]
-    assert len(changes(desk, actor, actions=["priority"])) == 2
+    assert len(list_changes(desk, actor, actions=["priority"])) == 2
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rankdesk.inventory.markets import edit_market
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from strategies.index.priorities import Priority
 from tests.strategies.builders import home
@@ -57,7 +57,7 @@ def test_a_new_user_imports_asheville_searches_and_raises_a_home(page, console, 
     expect(panel).to_contain_text(f"Rank {rank} of")
     expect(rows(page).nth(rank - 1)).to_have_attribute("data-home", raised)
     expect(page.locator(".results .map .marker.selected")).to_have_text(str(rank))
-    assert changes(desk, actor)[0].reason == "Empty in March"
+    assert list_changes(desk, actor)[0].reason == "Empty in March"
 
 
 @pytest.mark.slow

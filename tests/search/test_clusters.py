@@ -17,7 +17,9 @@ def clustered(points, radius=50, last_zoom=16):
 
 def groups(clusters, zoom):
     """The homes in each marker, with the one it stands on first."""
-    return [clusters.homes[start : start + count] for start, count in zip(*clusters.at(zoom), strict=True)]
+    return [
+        clusters.homes[start : start + count] for start, count in zip(*clusters.markers_at(zoom), strict=True)
+    ]
 
 
 def on_screen(points, zoom):
@@ -31,7 +33,7 @@ def check(points, radius=50, last_zoom=16):
     clusters = clustered(points, radius, last_zoom)
     assert sorted(clusters.homes) == list(range(len(points)))
     for zoom in ZOOMS:
-        starts, counts = clusters.at(zoom)
+        starts, counts = clusters.markers_at(zoom)
         assert counts.sum() == len(points)
         world = 512 * 2**zoom
         apart = max(radius, PIN_PIXELS) if zoom <= last_zoom else PIN_PIXELS
@@ -56,7 +58,11 @@ def test_a_city_adds_up_and_stays_apart_at_every_zoom(radius, last_zoom):
 def test_austin_adds_up_and_its_tower_stays_whole(real_file):
     homes = pd.read_csv(real_file("markets/austin-2023-09-summary.csv.gz"))
     clusters = check(homes[["latitude", "longitude"]].to_numpy())
-    assert clusters.at(MAX_ZOOM).counts.max() >= homes.value_counts(["latitude", "longitude"]).max() == 61
+    assert (
+        clusters.markers_at(MAX_ZOOM).counts.max()
+        >= homes.value_counts(["latitude", "longitude"]).max()
+        == 61
+    )
 
 
 @settings(max_examples=60, deadline=None)
@@ -76,11 +82,11 @@ def test_no_homes_make_no_markers():
 
 def test_homes_on_one_spot_never_part():
     clusters = clustered([(35.6, -82.55)] * 14)
-    assert [clusters.at(zoom).counts.tolist() for zoom in (-1, 0, 16.5, 30)] == [[14]] * 4
+    assert [clusters.markers_at(zoom).counts.tolist() for zoom in (-1, 0, 16.5, 30)] == [[14]] * 4
 
 
 def test_a_pile_of_homes_within_a_few_metres_is_gathered():
-    assert len(check(city(20_000, 2e-5)).at(16).counts) == 1
+    assert len(check(city(20_000, 2e-5)).markers_at(16).counts) == 1
 
 
 def test_two_homes_part_at_the_first_zoom_that_puts_them_a_radius_apart():

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.analysis.forecast.guests import Crowd, Taste
+from rankdesk.analysis.forecast.guests import ChoiceModel, GuestPopulation
 from rankdesk.inventory.calendars import store_calendars
 from rankdesk.inventory.markets import edit_market
-from rankdesk.search.searches import parse_search, prepare
-from rankdesk.store.packed_calendars import pack
-from rankdesk.tracking.query_sets import typical_searches
+from rankdesk.search.searches import parse_search, prepare_query
+from rankdesk.store.packed_calendars import pack_calendar
+from rankdesk.tracking.query_sets import generate_query_set
 from strategies.base.arrays import day_number
 from tests.strategies.builders import home
 from tests.support.stock import add_homes
@@ -46,7 +46,7 @@ def rooms(load):
 
 
 def found(desk, **options):
-    return set(prepare(desk, parse_search(market="Bengaluru", **options)).run().home_ids)
+    return set(prepare_query(desk, parse_search(market="Bengaluru", **options)).run().home_ids)
 
 
 def test_a_move_in_needs_a_free_month_and_meets_any_minimum(desk, actor, rooms, command):
@@ -54,7 +54,7 @@ def test_a_move_in_needs_a_free_month_and_meets_any_minimum(desk, actor, rooms, 
     assert found(desk, move_in=day(19)) == {"ladies", "gents", "flat"}
     assert len(found(desk, move_in=day(20))) == 4
     with desk.write(actor, "availability") as write:
-        store_calendars(write, {"flat": pack(day_number(day(49)), np.ones(9, bool), None)})
+        store_calendars(write, {"flat": pack_calendar(day_number(day(49)), np.ones(9, bool), None)})
     assert "flat" in found(desk, move_in=day(19)) - found(desk, move_in=day(20))
     why = command("explain", "mixed", *HERE, "--move-in", day(5), "--budget", 10000).out
     assert f"Available from {day(20).day} {day(20):%B %Y}" in why
@@ -83,19 +83,23 @@ def test_a_later_file_moves_the_day_but_never_wipes_a_nightly_calendar(desk, act
 def test_nightly_homes_next_door_never_pass_for_cheap_rooms(desk, rooms):
     add_homes(desk, [home("hotel", latitude=12.93, longitude=77.62, price=2000)], "By the night", CENTRE)
     assert found(desk, radius_miles=5, max_price=9000) == {"ladies", "gents"}
-    assert prepare(desk, parse_search(market="By the night", radius_miles=5)).run().home_ids == ["hotel"]
+    assert prepare_query(desk, parse_search(market="By the night", radius_miles=5)).run().home_ids == [
+        "hotel"
+    ]
 
 
 def test_typical_and_simulated_guests_are_tenants(desk, rooms):
     snapshot, random = desk.snapshot(), np.random.default_rng(1)
     catalog, [market] = snapshot.catalog, snapshot.markets
-    searches = typical_searches(catalog, market, NOW).searches
+    searches = generate_query_set(catalog, market, NOW).searches
     assert {one.stay and one.stay.is_move_in for one in searches} == {None, True}
     assert {"women", "open-to-men"} < {one.options.get("gender") for one in searches}
     assert 0.5 < np.mean(["max_price" in one.options for one in searches]) < 1
-    crowd = Crowd(catalog, market, NOW)
-    [guest] = crowd.arrivals(random, [NOW])
-    taste = Taste(catalog, crowd.norms, Assumptions(), random)
+    crowd = GuestPopulation(catalog, market, NOW)
+    [guest] = crowd.draw_guests(random, [NOW])
+    taste = ChoiceModel(catalog, crowd.norms, Assumptions(), random)
     taste.charm[:] = 1e6
     assert guest.search.stay.is_move_in
-    assert [one.revenue for one in taste.deeds(random, catalog, guest, ["gents"]) if one.revenue] == [48_000]
+    assert [
+        one.revenue for one in taste.simulate_events(random, catalog, guest, ["gents"]) if one.revenue
+    ] == [48_000]

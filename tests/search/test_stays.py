@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.analysis.forecast.stage import Stage
-from rankdesk.analysis.rank_reports.prospects import prospect
-from rankdesk.analysis.rank_reports.sightings import levers_in, sight
+from rankdesk.analysis.forecast.scenario import Scenario
+from rankdesk.analysis.rank_reports.prospects import build_prospect
+from rankdesk.analysis.rank_reports.search_check import check_search, levers_for_search
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database import schema
@@ -18,11 +18,11 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.core.settings import Settings
 from rankdesk.inventory.health import check_health, homes_without_calendar
 from rankdesk.inventory.markets import edit_market
-from rankdesk.merchandising.history import changes, undo
+from rankdesk.merchandising.history import list_changes, undo
 from rankdesk.merchandising.priorities.needs import homes_in_need
 from rankdesk.search.searches import parse_search
 from rankdesk.store.startup import open_desk
-from rankdesk.tracking.query_sets import typical_searches
+from rankdesk.tracking.query_sets import generate_query_set
 from strategies.base.arrays import day_number
 from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
@@ -84,7 +84,7 @@ def test_the_need_of_a_calendar_is_that_of_the_homes_own_market_and_of_searches_
 def test_typical_searches_ask_only_for_nights_that_calendars_cover():
     def typical(one):
         catalog = catalog_of([one | {"capacity": 20}], STRICT)
-        found = typical_searches(catalog, catalog.markets[1], NOW)
+        found = generate_query_set(catalog, catalog.markets[1], NOW)
         assert all(rank(catalog, PRIORITY, search).total for search in found.searches)
         return found
 
@@ -103,7 +103,7 @@ def test_no_boost_is_suggested_for_a_home_that_cannot_be_booked():
 def test_a_forecast_books_no_night_before_a_calendar_and_none_without_one():
     def stage_of(*homes):
         catalog = catalog_of([one | {"price": 100} for one in homes], STRICT)
-        return Stage(catalog, catalog.markets[1], NOW, Assumptions(), 1)
+        return Scenario(catalog, catalog.markets[1], NOW, Assumptions(), 1)
 
     stage = stage_of(home("bare"), home("late", first_night=day(10), last_night=day(20)))
     slots = stage.catalog.homes["slot"][stage.catalog.homes.rows_of(["bare", "late"])]
@@ -146,14 +146,14 @@ def test_data_health_names_the_homes_concerned(strict):
 )
 def test_what_would_help_changes_no_more_of_a_calendar_than_it_must(strict, home_id, check_out, helpful):
     snapshot = strict.snapshot()
-    subject = Subject(snapshot, snapshot.row_of(home_id), inside=True)
-    seen = sight(strict, subject, parse_search(market="Nashville", **LATER | {"check_out": check_out}))
-    assert [lever.change for lever in levers_in(subject, seen) if lever.helps] == helpful
+    subject = Subject(snapshot, snapshot.row_of(home_id), is_staff_view=True)
+    seen = check_search(strict, subject, parse_search(market="Nashville", **LATER | {"check_out": check_out}))
+    assert [lever.change for lever in levers_for_search(subject, seen) if lever.helps] == helpful
 
 
 def test_a_home_not_yet_listed_is_not_hidden_for_lack_of_a_calendar(strict):
-    subject = prospect(strict, SYSTEM, "Nashville", "36.16, -86.78", {})
-    assert sight(strict, subject, parse_search(market="Nashville", **LATER)).why.rank
+    subject = build_prospect(strict, SYSTEM, "Nashville", "36.16, -86.78", {})
+    assert check_search(strict, subject, parse_search(market="Nashville", **LATER)).explanation.rank
 
 
 def test_an_upgrade_requires_calendars_where_four_fifths_of_active_homes_have_nightly_ones(new_database):
@@ -177,6 +177,6 @@ def test_an_upgrade_requires_calendars_where_four_fifths_of_active_homes_have_ni
     with open_desk(settings) as desk:
         query = "SELECT needs_calendar FROM markets ORDER BY id"
         assert rows(desk, query) == [(True,), (None,), (None,)]
-        (change,) = changes(desk, SYSTEM, actions=["market"])
+        (change,) = list_changes(desk, SYSTEM, actions=["market"])
         undo(desk, SYSTEM, change.id)
         assert rows(desk, query) == [(False,), (None,), (None,)]

@@ -10,7 +10,7 @@ from models.reposts import PhotosRow
 from models.traffic import TrafficRow
 from rankdesk.core.actors import SYSTEM
 from rankdesk.search.opensearch import exclusions, ranking
-from rankdesk.search.opensearch.queries import clauses_of, is_multiplied
+from rankdesk.search.opensearch.queries import clauses_of, uses_keyword_relevance
 from rankdesk.tracking.revenue.refreshing import refresh
 from strategies.engine import rank
 from strategies.explain import why_empty
@@ -55,7 +55,7 @@ def add_traffic(desk, market_name, random, now):
     """Made-up views and revenue for most of a market's homes, and the scores that follow."""
     snapshot = desk.snapshot()
     market, homes = snapshot.market(market_name), snapshot.catalog.homes
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         session.add_all(
             TrafficRow(
                 home_id=home_id,
@@ -81,7 +81,7 @@ def assert_same(index, catalog, strategy, search, depth=None):
     assert got.total == expected.total, about
     if expected.scores is not None:
         np.testing.assert_allclose(got.scores, expected.scores, rtol=1e-6, atol=1e-8, err_msg=str(about))
-    if is_multiplied(strategy, search):
+    if uses_keyword_relevance(strategy, search):
         whole = rank(catalog, strategy, search)
         scores = dict(zip(whole.home_ids, whole.scores, strict=True))
         np.testing.assert_allclose(got.scores, [scores[one] for one in got.home_ids], rtol=1e-6)

@@ -11,7 +11,7 @@ import clickhouse_connect
 import pytest
 from pytest import approx
 
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.settings import Settings
 from rankdesk.store.desk import Desk
@@ -92,7 +92,7 @@ def over_http(clickhouse, url):
 
 
 def run(desk, **settings):
-    return run_here(Desk(desk.engine, Settings(**settings)), SYSTEM, "rpv", day=AS_OF)[0]
+    return run_job_here(Desk(desk.engine, Settings(**settings)), SYSTEM, "rpv", day=AS_OF)[0]
 
 
 def create(clickhouse, columns, engine="MergeTree ORDER BY ()"):

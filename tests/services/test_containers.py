@@ -16,7 +16,7 @@ import pytest
 from rankdesk.core.database import embedded
 from rankdesk.core.database.embedded import USER, embedded_postgres
 from rankdesk.core.database.postmaster import read_pid_file
-from rankdesk.core.database.programs import Programs
+from rankdesk.core.database.programs import PostgresLauncher
 from rankdesk.core.errors import UnavailableError
 from tests.api.callers import until
 
@@ -104,8 +104,8 @@ def unlocked_server(home):
     run = Path(tempfile.mkdtemp(prefix=embedded.RUN_PREFIX, dir="/tmp"))
     (home / "server.lock").unlink()
     with (home / "postgres.log").open("a") as log, Path(os.devnull).open() as no_lock:
-        programs = Programs(run, no_lock)
-        options = ["-k", str(programs.private_folder(run / "socket")), *embedded.OPTIONS]
+        programs = PostgresLauncher(run, no_lock)
+        options = ["-k", str(programs.make_private_folder(run / "socket")), *embedded.OPTIONS]
         process = programs.start("postgres", home / "postgres", options, log)
     try:
         until(lambda: (server := read_pid_file(home / "postgres")) and server.status == "ready", 60)
@@ -177,10 +177,10 @@ def test_nothing_starts_while_a_backend_of_a_killed_server_lives(client, home, m
     backend.suspend()
     try:
         backend.parent().kill()
-        monkeypatch.setattr(embedded, "PATIENCE_SECONDS", 0.5)
-        until(lambda: not embedded.is_listening(read_pid_file(home / "postgres").sockets))
+        monkeypatch.setattr(embedded, "TIMEOUT_SECONDS", 0.5)
+        until(lambda: not embedded.is_listening(read_pid_file(home / "postgres").socket_folder))
         with pytest.raises(UnavailableError, match="cannot be reached from here"):
-            embedded.revive(home)
+            embedded.restart_if_dead(home)
         other = client(home)
         print("SELECT count(*) FROM notes", file=other.stdin, flush=True)
         with pytest.raises(subprocess.TimeoutExpired):

@@ -111,7 +111,7 @@ def test_a_killed_write_is_absent_or_whole(name, tmp_path):
         until(lambda: not psutil.pid_exists(backend))
         after = contents(engine)
         assert {table: len(after[table]) for table in sizes} == sizes
-        assert after["alembic_version"] == [f"({schema.revisions()[-1]})"]
+        assert after["alembic_version"] == [f"({schema.migration_ids()[-1]})"]
 
 
 def test_postgres_starts_again_once_a_busy_child_of_the_killed_one_has_ended(tmp_path):

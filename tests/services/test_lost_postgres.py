@@ -14,11 +14,11 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from rankdesk.admin.jobs.runs import run_here
-from rankdesk.core.database.bulk import driver
+from rankdesk.admin.jobs.runs import run_job_here
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.core.database.locks import count_waiting
 from rankdesk.core.settings import Settings
-from rankdesk.store.desk import take_turn
+from rankdesk.store.desk import wait_for_commit_lock
 from rankdesk.store.startup import open_desk
 from rankdesk.store.tasks.worker import count_workers
 from tests.api.callers import Caller, until
@@ -50,10 +50,14 @@ def test_with_postgres_frozen_writes_in_flight_fail_and_servers_still_stop(tmp_p
     event = {"event_id": "e", "type": "click", "home_id": "a"}
     with open_desk(Settings(home=tmp_path)) as desk, running_api(tmp_path, **settings) as server:
         add_homes(desk, [home("a")])
-        with Caller(server, desk) as api, desk.unrecorded() as holder, ThreadPoolExecutor() as pool:
+        with (
+            Caller(server, desk) as api,
+            desk.unaudited_transaction() as holder,
+            ThreadPoolExecutor() as pool,
+        ):
             api.caught_up().timeout = 60
-            take_turn(holder)
-            driver(holder).execute("LOCK events")
+            wait_for_commit_lock(holder)
+            driver_connection(holder).execute("LOCK events")
             command = subprocess.Popen(
                 [*RANKDESK, "keys", "create", "site"],
                 env=os.environ | settings,
@@ -66,7 +70,11 @@ def test_with_postgres_frozen_writes_in_flight_fail_and_servers_still_stop(tmp_p
             until(lambda: count_workers(holder) == 1, 60)
             sent = pool.submit(api.post, "events", json={"events": [event]})
             waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
-            until(lambda: count_waiting(holder) and driver(holder).execute(waiting).fetchone()[0] >= 2)
+            until(
+                lambda: (
+                    count_waiting(holder) and driver_connection(holder).execute(waiting).fetchone()[0] >= 2
+                )
+            )
             with frozen(tmp_path):
                 assert sent.result().status_code == 503
                 assert api.search()["total"] == 1
@@ -132,6 +140,9 @@ def test_a_pooler_in_transaction_mode_is_refused_in_one_line(rotates, connection
 def test_a_pooler_in_session_mode_runs_jobs_and_a_silent_peer_is_given_up(new_database, actor):
     with pgbouncer(new_database(), "session") as url, open_desk(Settings(database_url=url)) as desk:
         add_homes(desk, [home("a")])
-        assert [run_here(desk, actor, "retention")[0].state for _ in range(2)] == ["succeeded"] * 2
-        with desk.read() as session, socket.socket(fileno=os.dup(driver(session).fileno())) as line:
+        assert [run_job_here(desk, actor, "retention")[0].state for _ in range(2)] == ["succeeded"] * 2
+        with (
+            desk.read() as session,
+            socket.socket(fileno=os.dup(driver_connection(session).fileno())) as line,
+        ):
             assert line.getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT) == 20_000

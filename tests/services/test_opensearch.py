@@ -24,7 +24,7 @@ from pydantic import ConfigDict, SecretStr
 
 from benchmarks.peers.client import Client
 from rankdesk.api.serving.requests import PUBLIC_FIELDS
-from rankdesk.api.serving.reranking import Listed
+from rankdesk.api.serving.reranking import ListedHomes
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database.locks import Lock, acquire
 from rankdesk.core.errors import RankdeskError, UnavailableError
@@ -41,9 +41,9 @@ from rankdesk.search.opensearch import exclusions, hits
 from rankdesk.search.opensearch.backend import Backend
 from rankdesk.search.opensearch.cluster import BULK_RETRIES
 from rankdesk.search.opensearch.queries import clauses_of
-from rankdesk.search.opensearch.scripts import uncompiled
+from rankdesk.search.opensearch.scripts import unsupported_signals
 from rankdesk.search.opensearch.servable import needs_of
-from rankdesk.search.opensearch.sync import sync
+from rankdesk.search.opensearch.sync import sync_index
 from rankdesk.store.desk import Desk
 from strategies.base.stays import Stay
 from strategies.builtin import BUILT_IN
@@ -133,7 +133,7 @@ def desk(desk, port, monkeypatch):
 
 @contextmanager
 def searchable(desk):
-    with Backend.watching(desk) as backend:
+    with Backend.polling(desk) as backend:
         yield backend.snapshot.index()
 
 
@@ -163,7 +163,7 @@ def test_generated_homes_rank_as_in_the_engine(desk):
         add_world(desk, world, place)
     edit_market(desk, SYSTEM, "null-island Next door", {"lets_by": "month"})
     desk.settings = desk.settings.model_copy(update={"opensearch_shards": 2})
-    sync(desk)
+    sync_index(desk)
     catalog, totals = desk.snapshot().catalog, []
     with searchable(desk) as index:
         for place, world in worlds.items():
@@ -192,18 +192,18 @@ def test_generated_homes_rank_as_in_the_engine(desk):
 @pytest.mark.parametrize("name", OPTIONS)
 def test_each_filter_finds_and_explains_as_in_the_engine(desk, name):
     add_varied_homes(desk)
-    sync(desk)
+    sync_index(desk)
     catalog, ids = desk.snapshot().catalog, sorted(passing({}))
     failing = sorted(set(ids) - passing({name: example(name)}))
     with searchable(desk) as index:
         for value in values_to_try(name):
             assert_same(index, catalog, STRATEGIES["price"], search_with({name: value}, catalog))
         search = search_with({name: example(name)}, catalog)
-        causes = exclusions.first_failed(index, search, clauses_of(search, index.markets), ids)
+        causes = exclusions.first_failed_filters(index, search, clauses_of(search, index.markets), ids)
         assert causes == dict.fromkeys(failing, FILTER_OF_OPTION[name].name)
         # Among only the homes that fail it, the filter leaves the search empty.
         among = clauses_of(search, index.markets, {"terms": {"id": failing}})
-        listed = replace(search, area=Listed(np.sort(catalog.homes.rows_of(failing)), None))
+        listed = replace(search, area=ListedHomes(np.sort(catalog.homes.rows_of(failing)), None))
         expected = why_empty(rank(catalog, STRATEGIES["price"], listed))
         assert exclusions.why_empty(index, STRATEGIES["price"], search, among) == expected
 
@@ -213,7 +213,7 @@ def test_asheville_ranks_as_in_the_engine(desk, real_file, monkeypatch):
     import_calendar(desk, SYSTEM, real_file("markets/asheville-2025-09-calendar.csv.gz"), "Asheville")
     now = datetime(2025, 9, 25, 12, tzinfo=UTC)
     add_traffic(desk, "Asheville", Random(0), now)
-    sync(desk)
+    sync_index(desk)
     catalog = desk.snapshot().catalog
     for name in ("price", "rating", "bedrooms", "revenue", "listed_on", "rpv_7d"):
         assert 0 < sum(value != value for value in catalog.homes[name]) < len(catalog.homes), name
@@ -233,7 +233,7 @@ def test_asheville_ranks_as_in_the_engine(desk, real_file, monkeypatch):
             assert_same(index, catalog, STRATEGIES["onion"], search)
         too_late = search_of(catalog, check_in=date(2026, 9, 19), check_out=date(2026, 9, 23), **downtown)
         assert assert_same(index, catalog, STRATEGIES["onion"], too_late) == 0
-        monkeypatch.setattr(hits, "MOST_HITS", 2000)
+        monkeypatch.setattr(hits, "MAX_HITS", 2000)
         with pytest.raises(RankdeskError, match="needs over 2,000 homes"):
             assert_same(index, catalog, STRATEGIES["onion"], search_of(catalog, market="Asheville"))
 
@@ -244,7 +244,7 @@ def test_homes_on_an_edge_are_inside_and_the_last_filter_is_named(desk):
     homes = [home(f"c{n}") | {"latitude": lat, "longitude": lon} for n, (lat, lon) in enumerate(spots)]
     homes += [home("on", 5, tags=["Pool"]), home("past", 5 + 1e-7, tags=["Sauna"]), home("é" * 300, 3)]
     add_homes(desk, [one | {"min_nights": 3 + len(one["id"])} for one in homes])
-    sync(desk)
+    sync_index(desk)
     catalog = desk.snapshot().catalog
     with searchable(desk) as index:
         for asked, total in (
@@ -266,10 +266,10 @@ def test_a_stay_needs_a_calendar_that_covers_it_and_a_market_can_be_deleted(desk
     late = home("late", 1, first_night=start + timedelta(1), last_night=end, tags=["Late"])
     empty = home("empty", 2, first_night=start, last_night=start - timedelta(1), tags=["Empty"])
     add_homes(desk, [late, empty, home("bare", 9), home("open", 12, blocked={end})])
-    sync(desk)
+    sync_index(desk)
     for needs_calendar, totals in ((False, [2, 1, 0, 0, 0]), (True, [1, 0, 0, 0, 0])):
         edit_market(desk, SYSTEM, "Nashville", {"needs_calendar": needs_calendar})
-        assert sync(desk).written == 0
+        assert sync_index(desk).written == 0
         catalog, too_late = desk.snapshot().catalog, datetime.combine(end, datetime.min.time(), UTC)
         searches = [{}, {"radius": 10}, {"radius": 1.5}, {"radius": 3}, {"now": too_late + timedelta(1)}]
         with searchable(desk) as index:
@@ -278,28 +278,28 @@ def test_a_stay_needs_a_calendar_that_covers_it_and_a_market_can_be_deleted(desk
         assert found == totals
 
     delete_market(desk, SYSTEM, desk.snapshot().markets[0].id)
-    assert sync(desk).homes == visible(cluster, desk) == 0
+    assert sync_index(desk).homes == visible(cluster, desk) == 0
     add_homes(desk, [home("bare")])
-    assert sync(desk).homes == visible(cluster, desk) == 1
+    assert sync_index(desk).homes == visible(cluster, desk) == 1
 
 
 def test_a_booking_that_is_queued_behind_an_import_reaches_the_index(desk):
     add_homes(desk, [home("a"), home("b")])
-    sync(desk)
-    with desk.unrecorded() as importing:
+    sync_index(desk)
+    with desk.unaudited_transaction() as importing:
         acquire(importing, Lock.CALENDARS)
         update_availability(desk, SYSTEM, [NightsUpdate(home_id="a", available=False, **STAY)])
-    assert sync(desk).written == 1
+    assert sync_index(desk).written == 1
 
 
 def test_a_sync_writes_only_what_changed(desk, cluster):
     add_homes(desk, town())
     add_homes(desk, [home("demo", 2)], "Demo")
-    assert (sync(desk).written, sync(desk).written) == (31, 0)
+    assert (sync_index(desk).written, sync_index(desk).written) == (31, 0)
     (first,) = indexes(cluster, desk)
 
     def synced():
-        written, catalog = sync(desk).written, desk.snapshot().catalog
+        written, catalog = sync_index(desk).written, desk.snapshot().catalog
         with searchable(desk) as index:
             for name in ("revenue", "onion", "price"):
                 assert_same(
@@ -328,7 +328,7 @@ def test_a_sync_writes_only_what_changed(desk, cluster):
 
 def test_no_half_built_index_is_ever_seen(desk, cluster, monkeypatch):
     add_homes(desk, town(10))
-    sync(desk)
+    sync_index(desk)
     add_homes(desk, town(6000)[10:])
 
     def cut_short(_, share):
@@ -336,7 +336,7 @@ def test_no_half_built_index_is_ever_seen(desk, cluster, monkeypatch):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        sync(desk, progress=cut_short)
+        sync_index(desk, progress=cut_short)
     assert visible(cluster, desk) == 10
 
     live = indexes(cluster, desk)
@@ -346,8 +346,8 @@ def test_no_half_built_index_is_ever_seen(desk, cluster, monkeypatch):
     assert (visible(cluster, desk), len(indexes(cluster, desk))) == (10, 2)
 
     with ThreadPoolExecutor() as threads:
-        both, seen = [threads.submit(sync, desk, rebuild=True) for _ in range(2)], set()
-        with Backend.watching(desk) as backend:
+        both, seen = [threads.submit(sync_index, desk, rebuild=True) for _ in range(2)], set()
+        with Backend.polling(desk) as backend:
             while not all(one.done() for one in both):
                 everyone = {"query": {"exists": {"field": "id"}}, "size": 0}
                 seen.add(backend.snapshot.index().cluster.search([everyone])[0]["hits"]["total"]["value"])
@@ -367,9 +367,9 @@ def test_an_index_that_is_not_its_own_is_left_alone(desk, cluster, command, new_
     assert f"taken by the index {name}-theirs," in command("opensearch", "sync", "--take-over").err
     cluster.ask("DELETE", f"/{name}-theirs/_alias/{name}")
 
-    own = sync(desk).index
+    own = sync_index(desk).index
     cluster.ask("PUT", f"/{name}-copy", cluster.ask("GET", f"/{own}/_mapping")[own])
-    own = sync(desk, rebuild=True).index
+    own = sync_index(desk, rebuild=True).index
     assert indexes(cluster, desk) == {own, f"{name}-theirs", f"{name}-copy"}
     assert command("opensearch", "status")[:2] == (0, "ok: The index is current.\n")
 
@@ -386,7 +386,7 @@ def test_an_index_that_is_not_its_own_is_left_alone(desk, cluster, command, new_
 
 def test_the_printed_query_gives_the_same_homes(desk, cluster, command):
     add_homes(desk, town())
-    sync(desk)
+    sync_index(desk)
     search = "--market", "Nashville", "--keyword", "loft", "--guests", 3, "--strategy", "revenue"
     lines = map(json.loads, command("opensearch", "query", *search, "--msearch").out.splitlines())
     (answer,) = cluster.ask("POST", "/_msearch", *lines)["responses"]
@@ -411,7 +411,7 @@ def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
     ):
         assert api.health()["opensearch"] == "missing"
         rename_areas(desk, SYSTEM, "Nashville", {"Área 0": "Midtown"})
-        sync(desk)
+        sync_index(desk)
         memory.caught_up(), api.caught_up()
 
         def same(ask):
@@ -460,7 +460,7 @@ def test_the_api_answers_as_it_does_from_memory(desk, cluster, tmp_path):
         cluster.ask("POST", f"/{desk.settings.opensearch_index}/_close")
         assert api.ask().status_code == 503
         until(lambda: api.health()["opensearch"] == "away")
-        sync(desk, rebuild=True)
+        sync_index(desk, rebuild=True)
         until(lambda: api.ask().status_code == 200)
         assert "Traceback" not in server.log()
 
@@ -480,14 +480,14 @@ def test_a_cluster_that_balances_zones_gets_a_copy_for_each(desk, cluster, zones
     awareness = {"attributes": "zone", "force.zone.values": zones, "balance": True}
     settings = {f"cluster.routing.allocation.awareness.{name}": value for name, value in awareness.items()}
     with cluster_settings(cluster, settings):
-        index = sync(desk).index
+        index = sync_index(desk).index
     assert visible(cluster, desk) == 30
     assert cluster.ask("GET", f"/{index}")[index]["settings"]["index"]["auto_expand_replicas"] == replicas
 
 
 def test_homes_that_get_429_are_sent_again_for_a_while(desk, cluster, monkeypatch):
     add_homes(desk, town())
-    index, waits = sync(desk).index, []
+    index, waits = sync_index(desk).index, []
     add_homes(desk, [home("new")])
 
     def block(is_blocked):  # as a full disk does: the request gets 200, and each of its items 429
@@ -500,18 +500,18 @@ def test_homes_that_get_429_are_sent_again_for_a_while(desk, cluster, monkeypatc
     block(True)
     monkeypatch.setattr("opensearchpy.helpers.actions.time", SimpleNamespace(sleep=sleep))
     with pytest.raises(UnavailableError, match=r"refused the home “new”.*TOO_MANY_REQUESTS"):
-        sync(desk)
+        sync_index(desk)
     assert waits == [1, 2, 4, 8, 16, 32]
-    sync(desk)
+    sync_index(desk)
     assert visible(cluster, desk) == 31
 
 
 def test_every_registered_signal_and_rule_that_opensearch_accepts_ranks_as_in_the_engine(desk):
     world = World(Random(1), "inland", 150)
     add_world(desk, world, "inland")
-    sync(desk)
+    sync_index(desk)
     scored = [Strategy(signals=(kind(),)) for kind in SIGNAL_TYPES]
-    strategies = [strategy for strategy in scored if not uncompiled(strategy)]
+    strategies = [strategy for strategy in scored if not unsupported_signals(strategy)]
     strategies += [
         Strategy(sort="price", rules=(kind(),)) for kind in RULE_KINDS.values() if needs_of(kind())
     ]
@@ -541,7 +541,7 @@ class DearRule(Dropping):
 @pytest.mark.parametrize("others", [(), (StaleRule(),)])
 def test_a_new_rule_that_drops_homes_gives_the_engines_total(desk, others, most, total):
     add_homes(desk, town(120))
-    sync(desk)
+    sync_index(desk)
     catalog = desk.snapshot().catalog
     strategy = Strategy(sort="price").model_copy(update={"rules": (*others, DearRule(most=most))})
     with searchable(desk) as index:

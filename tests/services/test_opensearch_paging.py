@@ -1,6 +1,6 @@
 """Cursors, wrapped map views and addresses, where OpenSearch answers the API's searches."""
 
-from rankdesk.search.opensearch.sync import sync
+from rankdesk.search.opensearch.sync import sync_index
 from tests.api.callers import Caller, ids
 from tests.services.test_opensearch import desk, port  # noqa: F401
 from tests.strategies.builders import home
@@ -13,7 +13,7 @@ ASKED = {"strategy": "priority", "page_size": 8}
 
 def test_cursors_map_views_and_addresses_work_as_they_do_from_memory(desk, tmp_path):  # noqa: F811
     add_homes(desk, [home(f"h{n}", 0.1 + n * 0.45, 37 * n) for n in range(30)])
-    sync(desk)
+    sync_index(desk)
     with (
         stand_in() as geocoder,
         running_api(tmp_path, RANKDESK_SEARCH_BACKEND="opensearch", **geocoder.environment()) as server,
@@ -33,7 +33,7 @@ def test_cursors_map_views_and_addresses_work_as_they_do_from_memory(desk, tmp_p
         api.submit("homes", homes=[{"id": "h2", "active": False}])
         scores = [{"home_id": "h28", "score": 100}, {"home_id": "h0", "score": 0}]
         api.submit("priorities", priorities=scores, reason="Between pages")
-        sync(desk)
+        sync_index(desk)
         api.caught_up()
         while cursor := pages[-1]["next_cursor"]:
             pages.append(api.search(**ASKED, cursor=cursor))

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 from geopy.distance import great_circle
 
-from rankdesk.store.packed_calendars import pack
+from rankdesk.store.packed_calendars import pack_calendar
 from strategies.base.arrays import day_number
 from strategies.base.fields import FIELDS
 from strategies.base.geo import Bounds, Point
@@ -17,7 +17,7 @@ from strategies.filters import OPTIONS
 from strategies.filters.options import given_options
 from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 from strategies.index.catalog import Catalog
-from strategies.index.homes import WORKED_OUT, columns_of
+from strategies.index.homes import COMPUTED_COLUMNS, columns_of
 from strategies.index.priorities import Priority
 from strategies.search import Search
 from strategies.search_areas import Box, Circle, Polygon, WholeMarket
@@ -52,7 +52,7 @@ def calendar_of(one):
     days = [first + timedelta(after) for after in range((max(nights, default=first) - first).days + 1)]
     blocked = np.array([day in one.get("blocked", ()) for day in days], bool)
     minimums = np.array([one.get("minimums", {}).get(day, 0) for day in days], np.int64)
-    return pack(day_number(first), blocked, last_night and day_number(last_night), minimums)
+    return pack_calendar(day_number(first), blocked, last_night and day_number(last_night), minimums)
 
 
 def priorities_of(one):
@@ -68,12 +68,12 @@ def with_homes(catalog, homes):
     """The catalog with these homes added, or replaced whole."""
     market_ids = {market.name: market.id for market in catalog.markets.values()}
     records = [
-        {name: one.get(name) for name in (*FIELDS, "attributes", *WORKED_OUT)}
+        {name: one.get(name) for name in (*FIELDS, "attributes", *COMPUTED_COLUMNS)}
         | {"market": market_ids[one["market"]]}
         for one in homes
     ]
     stored = catalog.homes.rows_of([one["id"] for one in homes]) >= 0
-    return catalog.changed(
+    return catalog.with_changes(
         homes=columns_of(records),
         calendars={
             one["id"]: calendar_of(one)
@@ -92,7 +92,7 @@ def markets_of(markets):
 
 
 def catalog_of(homes, markets=MARKETS):
-    return with_homes(Catalog().changed(markets=markets_of(markets)), homes)
+    return with_homes(Catalog().with_changes(markets=markets_of(markets)), homes)
 
 
 def search_of(catalog, *, market=None, centre=None, radius=None, box=None, polygon=None, now=NOW, **filters):

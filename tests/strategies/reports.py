@@ -2,10 +2,10 @@
 
 from types import SimpleNamespace
 
-from rankdesk.analysis.rank_reports.method import method_in
+from rankdesk.analysis.rank_reports.method import describe_method
 from rankdesk.analysis.rank_reports.reasons import reasons_for
 from rankdesk.analysis.rank_reports.subjects import Subject
-from rankdesk.search.opensearch.servable import refusal
+from rankdesk.search.opensearch.servable import why_unservable
 from strategies.engine import rank
 from strategies.explain import explain
 from strategies.strategy import Strategy
@@ -23,12 +23,12 @@ def version_of(strategy):
 
 def snapshot_of(catalog, strategy):
     """Stand in for a snapshot in which `strategy` is live everywhere."""
-    return SimpleNamespace(catalog=catalog, library=SimpleNamespace(live=lambda *_: version_of(strategy)))
+    return SimpleNamespace(catalog=catalog, registry=SimpleNamespace(live=lambda *_: version_of(strategy)))
 
 
 def method_of(catalog, strategy):
     """Return what "How ranking works" says in the first market."""
-    return method_in(snapshot_of(catalog, strategy), catalog.markets[1], NOW)
+    return describe_method(snapshot_of(catalog, strategy), catalog.markets[1], NOW)
 
 
 def reasons_of(catalog, strategy, *, for_staff):
@@ -40,4 +40,4 @@ def reasons_of(catalog, strategy, *, for_staff):
 
 
 def refusal_of(strategy):
-    return refusal(version_of(strategy))
+    return why_unservable(version_of(strategy))

@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from strategies.base.taste import Taste, led_by
+from strategies.base.taste import Taste, taste_led_by
 from strategies.builtin import BUILT_IN
 from strategies.candidates import Candidates
 from strategies.engine import rank
 from strategies.explain import explain
-from strategies.features.affinity import affinity, likeness
+from strategies.features.affinity import affinity, taste_similarities
 from tests.strategies.builders import MARKETS, catalog_of, home, search_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -32,7 +32,7 @@ def seen(home_id, taste=TASTE):
 
 
 def facets(home_id, taste=TASTE):
-    return {name: values[0] for name, values in likeness(seen(home_id, taste)).items()}
+    return {name: values[0] for name, values in taste_similarities(seen(home_id, taste)).items()}
 
 
 def test_known_answers():
@@ -70,5 +70,5 @@ def test_personal_is_onion_for_a_stranger_and_is_explained_for_a_member():
 
 
 def test_one_home_leads_whatever_the_history():
-    assert led_by("a", None) == Taste(("a",), (10,))
-    assert led_by("a", Taste(("b", "a", "c"), (10, 9, 10))) == Taste(("a", "b", "c"), (10, 2.5, 2.5))
+    assert taste_led_by("a", None) == Taste(("a",), (10,))
+    assert taste_led_by("a", Taste(("b", "a", "c"), (10, 9, 10))) == Taste(("a", "b", "c"), (10, 2.5, 2.5))

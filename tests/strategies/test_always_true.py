@@ -183,7 +183,7 @@ def test_a_changed_catalog_equals_a_fresh_one_and_leaves_the_old_alone(world, st
         old, old_answers = catalog, answers(catalog)  # which also fills its caches
         if step == "currency":
             world.markets["Next door"]["currency"] = world.random.choice(["USD", "CHF", "XPF"])
-            catalog = old.changed(markets=markets_of(world.markets))
+            catalog = old.with_changes(markets=markets_of(world.markets))
         else:
             ids = [f"new-{number}-{n}" for n in range(5)] if step == "add" else list(homes)[number::3]
             news = [world.home(home_id) for home_id in ids]

@@ -2,8 +2,8 @@ from random import Random
 
 import numpy as np
 
-from strategies.index.completion import home_names
-from strategies.index.text import words
+from strategies.index.completion import home_name_index
+from strategies.index.text import tokenize
 from tests.strategies.builders import MARKETS, catalog_of, home, with_homes
 
 THREE = dict.fromkeys(("Nashville", "Austin", "Paris"), MARKETS["Nashville"])
@@ -12,7 +12,7 @@ WORDS = ["Café", "cabin", "CAB", "Ça", "loft", "lo", "No.5", "Straße", "ब�
 
 def test_it_finds_what_reading_every_name_would_also_after_a_change(monkeypatch):
     for module in ("homes", "completion"):
-        monkeypatch.setattr(f"strategies.index.{module}.BLOCK", 16)
+        monkeypatch.setattr(f"strategies.index.{module}.BLOCK_SIZE", 16)
     random = Random(1)
 
     def made(number):
@@ -22,9 +22,9 @@ def test_it_finds_what_reading_every_name_would_also_after_a_change(monkeypatch)
     catalog, found = catalog_of([made(number) for number in range(150)], THREE), 0
     for changed in ([], [3, 77], [150, 151]):
         catalog = with_homes(catalog, [made(number) for number in changed]) if changed else catalog
-        names = [words(name or "") for name in catalog.homes["name"]]
+        names = [tokenize(name or "") for name in catalog.homes["name"]]
         for _ in range(100):
-            *whole, last = words(" ".join(random.choices(WORDS, k=random.randint(1, 3))))
+            *whole, last = tokenize(" ".join(random.choices(WORDS, k=random.randint(1, 3))))
             start, markets = last[: random.randint(1, 6)], random.sample([1, 2, 3], random.randint(1, 3))
             expected = [
                 row
@@ -33,7 +33,7 @@ def test_it_finds_what_reading_every_name_would_also_after_a_change(monkeypatch)
                 and set(whole) <= set(own)
                 and any(word.startswith(start) for word in own)
             ]
-            index = home_names(catalog.homes, markets[0] if len(markets) == 1 else None)
+            index = home_name_index(catalog.homes, markets[0] if len(markets) == 1 else None)
             assert index.find([*whole, start], np.array(markets)).tolist() == expected
             found += len(expected)
     assert found > 1000

@@ -6,11 +6,11 @@ from random import Random
 import numpy as np
 import pytest
 
-from rankdesk.store.packed_calendars import pack, unpack
+from rankdesk.store.packed_calendars import pack_calendar, unpack_calendar
 from strategies.index.calendar import CalendarBatch
 from strategies.index.catalog import Catalog
-from strategies.index.homes import BLOCK, Blocks, columns_of
-from strategies.index.text import label_index, word_index, words
+from strategies.index.homes import BLOCK_SIZE, Blocks, columns_of
+from strategies.index.text import label_index, tokenize, word_index
 
 NAMES = [None, "", "Café Loft", "Villa ☀ \0 Sol", "Big loft", "x" * 300]
 TAGS = ["Pool", "Hot tub", "Wifi", "Küche"]
@@ -29,16 +29,16 @@ def home(random, home_id):
 
 def test_texts_ids_and_indexes_follow_edits_moves_and_additions():
     random = Random(1)
-    stored = {str(number): home(random, str(number)) for number in range(2 * BLOCK + 9)}
-    homes = Catalog().changed(homes=columns_of(list(stored.values()))).homes
+    stored = {str(number): home(random, str(number)) for number in range(2 * BLOCK_SIZE + 9)}
+    homes = Catalog().with_changes(homes=columns_of(list(stored.values()))).homes
     steps = [
         [{"id": "7", "name": "Only loft"}, {"id": "4000", "name": None}],
         [{"id": "8", "tags": ("pool", "Sauna")}],
         [home(random, "a much longer ïd") | {"name": "New loft"}, home(random, "9")],
-        [home(random, f"n{number}") for number in range(BLOCK)],
+        [home(random, f"n{number}") for number in range(BLOCK_SIZE)],
     ]
     for news in [[], *steps]:
-        homes = homes.changed(columns_of(news))
+        homes = homes.with_changes(columns_of(news))
         for one in news:
             stored[one["id"]] = stored.get(one["id"], {}) | one
         expected, rows = [stored[home_id] for home_id in homes["id"]], np.arange(len(stored))
@@ -51,7 +51,7 @@ def test_texts_ids_and_indexes_follow_edits_moves_and_additions():
                 homes[name][rows[::50]].tolist() == [homes[name][row] for row in rows[::50]] == values[::50]
             )
         assert word_index(homes).has("loft", Blocks(homes, rows)).tolist() == [
-            "loft" in words(one["name"] or "") for one in expected
+            "loft" in tokenize(one["name"] or "") for one in expected
         ]
         assert label_index(homes, "tags").has("pool", Blocks(homes, rows)).tolist() == [
             not {"Pool", "pool"}.isdisjoint(one["tags"]) for one in expected
@@ -60,7 +60,7 @@ def test_texts_ids_and_indexes_follow_edits_moves_and_additions():
 
 @pytest.mark.parametrize("near_miss", ["", "1", "123", "12\0", "12 ", "\ud800"])
 def test_only_the_whole_id_finds_a_home(near_miss):
-    homes = Catalog().changed(homes=columns_of([home(Random(1), "12")])).homes
+    homes = Catalog().with_changes(homes=columns_of([home(Random(1), "12")])).homes
     assert homes.rows_of([near_miss, "12"]).tolist() == [-1, 0]
 
 
@@ -78,17 +78,17 @@ def test_each_night_is_as_its_latest_calendar_says():
         for number in random.choice(size, 4, replace=False):
             nights = random.integers(0, 200)
             minimums = random.choice([0, 2, 1125], nights) if number % 3 else None
-            news[str(number)] = pack(
+            news[str(number)] = pack_calendar(
                 start + random.integers(9, 480), random.random(nights) < 0.3, None, minimums
             )
         old, old_columns = catalog, deepcopy(columns_in(catalog))
         batches = (CalendarBatch.of({home_id: one}) for home_id, one in news.items())
-        catalog = catalog.changed(homes=columns_of(added), calendars=batches)
+        catalog = catalog.with_changes(homes=columns_of(added), calendars=batches)
         np.testing.assert_equal(columns_in(old), old_columns)
         stored |= news
         slots = catalog.homes["slot"][catalog.homes.rows_of(list(stored))]
         blocked, minimums = map(
-            np.array, zip(*(unpack(one, start, stop) for one in stored.values()), strict=True)
+            np.array, zip(*(unpack_calendar(one, start, stop) for one in stored.values()), strict=True)
         )
         for place, night in enumerate(range(start, stop)):
             assert (catalog.calendar.minimum_stay(slots, night) == minimums[:, place]).all()
@@ -97,10 +97,12 @@ def test_each_night_is_as_its_latest_calendar_says():
 
 def test_a_booking_shares_the_minimum_stays_and_other_months():
     free, minimums = np.arange(200) == 0, np.arange(200) % 7
-    before = Catalog().changed(
-        homes=columns_of([home(Random(1), "a")]), calendars={"a": pack(19_968, free, None, minimums)}
+    before = Catalog().with_changes(
+        homes=columns_of([home(Random(1), "a")]), calendars={"a": pack_calendar(19_968, free, None, minimums)}
     )
-    after = before.changed(calendars={"a": pack(19_968, free | (np.arange(200) == 150), None, minimums)})
+    after = before.with_changes(
+        calendars={"a": pack_calendar(19_968, free | (np.arange(200) == 150), None, minimums)}
+    )
     assert after.calendar.minimums is before.calendar.minimums
     assert after.calendar.blocked[312] is before.calendar.blocked[312]
     assert after.calendar.blocked_nights(0, 19_000, 21_000) == [19_968, 20_118]

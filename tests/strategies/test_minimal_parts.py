@@ -76,7 +76,7 @@ class SwapRule(Moving):
         return 2
 
     def moved(self, head):
-        return np.concatenate([head.places[1::-1], head.places[2:]])
+        return np.concatenate([head.indexes[1::-1], head.indexes[2:]])
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.health import check_health
 from rankdesk.search.opensearch.documents import FILTERED
 from strategies.base.arrays import day_number
-from strategies.engine import find, rank
+from strategies.engine import find_candidates, rank
 from strategies.explain import explain
 from strategies.rules import RULE_KINDS
 from strategies.rules.base import Dropping
@@ -101,7 +101,10 @@ def test_it_says_whether_opensearch_can_run_it(rule):
 
 
 def test_what_it_tells_opensearch_is_true(catalog, rule):
-    needs, homes = rule.opensearch_needs, find(catalog, search_of(catalog, now=NOW + timedelta(days=30)))
+    needs, homes = (
+        rule.opensearch_needs,
+        find_candidates(catalog, search_of(catalog, now=NOW + timedelta(days=30))),
+    )
     if needs and needs.max_age:
         field, days = needs.max_age
         assert field in rule.reads and field in FILTERED
@@ -118,6 +121,6 @@ def test_what_it_tells_opensearch_is_true(catalog, rule):
 def test_data_health_reports_it_if_it_has_a_check(catalog, rule):
     strategy, later = Strategy(sort="price", rules=[rule]), NOW + timedelta(days=30)
     health = check_health(snapshot_of(catalog, strategy), SYSTEM, catalog.markets[1], later)
-    check = isinstance(rule, Dropping) and rule.health_check(find(catalog, search_of(catalog)))
+    check = isinstance(rule, Dropping) and rule.health_check(find_candidates(catalog, search_of(catalog)))
     titles = [finding.title for finding in health.findings if finding.check == rule.kind]
     assert titles == ([check.title] if check else [])

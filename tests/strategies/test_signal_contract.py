@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from rankdesk.search.opensearch.queries import Statistics, ring_bodies
+from rankdesk.search.opensearch.queries import MarketStatistics, ring_bodies
 from rankdesk.search.opensearch.scripts import INPUTS
 from strategies.base.fields import FIELDS
 from strategies.candidates import Candidates
@@ -194,6 +194,6 @@ def test_its_script_uses_its_weight_and_the_values_that_it_reads(signal):
     script = signal.painless(replace(INPUTS, value=lambda name: used.add(name) or INPUTS.value(name)))
     assert used == set(signal.reads)
     assert script != signal.model_copy(update={"weight": 2 * signal.weight}).painless(INPUTS)
-    (body,) = ring_bodies(Strategy(signals=[signal]), everyone().search, [], Statistics({}))
+    (body,) = ring_bodies(Strategy(signals=[signal]), everyone().search, [], MarketStatistics({}))
     sent = body["sort"][0]["_script"]["script"]
     assert script in sent["source"] and set(re.findall(r"params\.(\w+)", script)) <= sent["params"].keys()

@@ -9,7 +9,7 @@ from sqlalchemy import update
 from models import HomeRow
 from rankdesk.core.actors import SYSTEM
 from strategies.base.fields import FIELDS
-from strategies.engine import find
+from strategies.engine import find_candidates
 from strategies.filters import FILTER_OF_OPTION, OPTIONS
 from strategies.filters.options import NUMERIC_KINDS
 from strategies.search import Search
@@ -72,7 +72,7 @@ def search_with(options, catalog=CATALOG):
 
 def passing(options):
     """The ids of the homes that the engine finds with these options."""
-    return set(CATALOG.homes["id"].take(find(CATALOG, search_with(options)).rows))
+    return set(CATALOG.homes["id"].take(find_candidates(CATALOG, search_with(options)).rows))
 
 
 def values_to_try(name):

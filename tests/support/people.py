@@ -3,7 +3,7 @@
 from argon2 import PasswordHasher
 
 from models import AccountRow
-from rankdesk.admin.accounts.account import row_named
+from rankdesk.admin.accounts.account import lock_account_row
 from rankdesk.admin.accounts.sign_ins import Method, begin_sign_in
 
 PASSWORD = "lantern otter gravel"
@@ -11,7 +11,7 @@ QUICK_HASHER = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
 
 
 def add_person(desk, login, role, owner_ids=(), name=""):
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         session.add(
             AccountRow(
                 login=login,
@@ -25,5 +25,5 @@ def add_person(desk, login, role, owner_ids=(), name=""):
 
 def token_for(desk, login):
     """What their browser's cookie holds once they have signed in."""
-    with desk.unrecorded() as session:
-        return begin_sign_in(desk, session, row_named(session, login), Method.PASSWORD)
+    with desk.unaudited_transaction() as session:
+        return begin_sign_in(desk, session, lock_account_row(session, login), Method.PASSWORD)

@@ -4,7 +4,7 @@ from models import HomeRow
 from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.calendars import store_calendars
 from rankdesk.inventory.markets import create_market, find_market
-from rankdesk.search.searches import parse_search, prepare
+from rankdesk.search.searches import parse_search, prepare_query
 from rankdesk.tracking.tastes import read_taste
 from strategies.base.fields import FIELDS
 from strategies.base.geo import Point
@@ -30,7 +30,7 @@ def add_homes(desk, homes, market="Nashville", centre=CENTRE):
 
 
 def query_of(desk, **options):
-    return prepare(desk, parse_search(**{"market": "Nashville"} | options), read_taste=read_taste)
+    return prepare_query(desk, parse_search(**{"market": "Nashville"} | options), read_taste=read_taste)
 
 
 def order_of(desk, **options):

@@ -29,7 +29,7 @@ RULES = {
         {
             ATTRIBUTION,
             "rankdesk/tracking/events/event.py",  # checks the fields of one event
-            "rankdesk/console/guests/seen.py",  # words one event
+            "rankdesk/console/guests/replay.py",  # words one event
         },
     ),
     "what a booking is": (

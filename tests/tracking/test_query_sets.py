@@ -1,13 +1,13 @@
 from collections import Counter
 from datetime import timedelta
 
-from rankdesk.tracking.query_sets import typical_searches
+from rankdesk.tracking.query_sets import generate_query_set
 from tests.strategies.builders import NOW, catalog_of, home
 
 
 def searches_of(homes, **options):
     catalog = catalog_of(homes)
-    return typical_searches(catalog, catalog.markets[1], NOW, **options)
+    return generate_query_set(catalog, catalog.markets[1], NOW, **options)
 
 
 def test_places_follow_their_homes_and_stays_lie_ahead():

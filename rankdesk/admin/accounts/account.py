@@ -41,7 +41,7 @@ class Account:
         return "Temporary password" if self.password_is_temporary else "Enabled"
 
 
-def account_of(row: AccountRow) -> Account:
+def account_from_row(row: AccountRow) -> Account:
     return Account(
         login=row.login,
         name=row.name,
@@ -54,30 +54,32 @@ def account_of(row: AccountRow) -> Account:
     )
 
 
-def usual_form(login: str) -> str:
+def normalize_login(login: str) -> str:
     """Return a login as it is stored: trimmed, in lower case and NFC, and without invisible characters."""
     visible = login if login.isprintable() else without_invisible(login)
     return unicodedata.normalize("NFC", visible).strip().lower()
 
 
-def row_named(session: Session, login: str) -> AccountRow | None:
+def lock_account_row(session: Session, login: str) -> AccountRow | None:
     """Return a login's account row, if any, locked until the transaction ends."""
-    login = usual_form(login)
+    login = normalize_login(login)
     if not login.isprintable():
         return None
     return session.scalar(select(AccountRow).where(AccountRow.login == login).with_for_update())
 
 
-def any_account(session: Session) -> bool:
+def any_account_exists(session: Session) -> bool:
     return bool(session.scalar(select(exists(AccountRow))))
 
 
 def has_accounts(desk: Desk) -> bool:
     with desk.read() as session:
-        return any_account(session)
+        return any_account_exists(session)
 
 
 def list_accounts(desk: Desk, actor: Actor) -> list[Account]:
     actor.require(Right.ADMINISTER)
     with desk.read() as session:
-        return [account_of(row) for row in session.scalars(select(AccountRow).order_by(AccountRow.login))]
+        return [
+            account_from_row(row) for row in session.scalars(select(AccountRow).order_by(AccountRow.login))
+        ]

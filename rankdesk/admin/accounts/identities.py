@@ -9,17 +9,23 @@ from typing import Any
 from sqlalchemy import delete, func
 
 from models import AccountRow, SignInRow
-from rankdesk.admin.accounts.account import row_named
-from rankdesk.admin.accounts.sign_ins import DISABLED, Method, begin_sign_in, digest_of, keep_token
+from rankdesk.admin.accounts.account import lock_account_row
+from rankdesk.admin.accounts.sign_ins import (
+    DISABLED_MESSAGE,
+    Method,
+    begin_sign_in,
+    store_token,
+    token_digest,
+)
 from rankdesk.core.errors import AccessError
 from rankdesk.store.desk import Desk
 
-TIME_TO_FINISH = timedelta(minutes=10)
+SIGN_ON_TIMEOUT = timedelta(minutes=10)
 TICKET_LIFETIME = timedelta(minutes=1)
 UNFINISHED_MESSAGE = "Single sign-on was cancelled or took too long. Try again."
 # Microsoft Entra sends no `email_verified`; its optional `xms_edov` says that the email's domain is proven.
 EMAIL_VERIFIED_CLAIMS = ("email_verified", "xms_edov")
-UNREACHABLE = "Your identity provider cannot be reached. Try again later, or sign in with a password."
+UNREACHABLE_MESSAGE = "Your identity provider cannot be reached. Try again later, or sign in with a password."
 UNACCEPTED_MESSAGE = (
     "Your identity provider's answer could not be checked. If this happens again, tell an admin: "
     "the server's log has the cause."
@@ -28,7 +34,7 @@ USERINFO_FAILED, EXCHANGE_FAILED = "rankdesk_userinfo_failed", "rankdesk_exchang
 USED_CLAIMS = ("iss", "sub", "iat", "email", *EMAIL_VERIFIED_CLAIMS, USERINFO_FAILED)
 
 
-def is_complete(claims: Mapping[str, Any]) -> bool:
+def has_email_claims(claims: Mapping[str, Any]) -> bool:
     """Check whether an ID token's claims give an address and say if it is verified."""
     return bool(claims.get("email")) and any(claims.get(claim) is not None for claim in EMAIL_VERIFIED_CLAIMS)
 
@@ -47,7 +53,7 @@ def with_userinfo(claims: Mapping[str, Any], userinfo: Mapping[str, Any]) -> dic
     return {**claims, "email": email} | {claim: userinfo.get(claim) for claim in EMAIL_VERIFIED_CLAIMS}
 
 
-def ticket_for(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
+def issue_ticket(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
     """Issue a one-time ticket for the person in an ID token's validated claims.
 
     The ticket is valid only together with `browser_key`. The account is bound to the first identity that
@@ -56,7 +62,7 @@ def ticket_for(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
     if claims.get(EXCHANGE_FAILED):
         raise AccessError(UNACCEPTED_MESSAGE)
     issued_at = claims.get("iat")
-    if not isinstance(issued_at, int | float) or time.time() - issued_at > TIME_TO_FINISH.total_seconds():
+    if not isinstance(issued_at, int | float) or time.time() - issued_at > SIGN_ON_TIMEOUT.total_seconds():
         raise AccessError(UNFINISHED_MESSAGE)
     if claims.get(USERINFO_FAILED):
         raise AccessError("Your identity provider did not confirm your email address. Try again.")
@@ -66,19 +72,19 @@ def ticket_for(desk: Desk, claims: Mapping[str, Any], browser_key: str) -> str:
     if not any(str(claims.get(claim)).lower() in ("true", "1") for claim in EMAIL_VERIFIED_CLAIMS):
         raise AccessError(f"Your identity provider has not verified that {email} is yours.")
     identity, ticket = f"{claims.get('iss')} {claims['sub']}", secrets.token_urlsafe()
-    with desk.unrecorded() as session:
-        row = row_named(session, email)
+    with desk.unaudited_transaction() as session:
+        row = lock_account_row(session, email)
         if row is None or row.login.isascii() != email.isascii():  # the Kelvin sign's lower case is "k"
             raise AccessError(f"There is no account for {email}. Ask an admin to add one.")
         if row.is_disabled:
-            raise AccessError(DISABLED)
+            raise AccessError(DISABLED_MESSAGE)
         if row.identity not in (None, identity):
             raise AccessError(
                 f"The account {email} belongs to another identity at your provider. "
                 "An admin can release it by disabling and enabling it."
             )
         row.identity = identity
-        keep_token(session, f"{browser_key} {ticket}", row, Method.TICKET, TICKET_LIFETIME)
+        store_token(session, f"{browser_key} {ticket}", row, Method.TICKET, TICKET_LIFETIME)
     return ticket
 
 
@@ -86,11 +92,11 @@ def exchange_ticket(desk: Desk, ticket: str, browser_key: str) -> str:
     """Use up a ticket, and return the token of a new sign-in."""
     consume_ticket = (
         delete(SignInRow)
-        .where(SignInRow.digest == digest_of(f"{browser_key} {ticket}"), SignInRow.method == Method.TICKET)
+        .where(SignInRow.digest == token_digest(f"{browser_key} {ticket}"), SignInRow.method == Method.TICKET)
         .where(SignInRow.expires_at > func.now())
         .returning(SignInRow.account_id)
     )
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         if (account_id := session.scalar(consume_ticket)) is None:
             raise AccessError(UNFINISHED_MESSAGE)
         return begin_sign_in(desk, session, session.get_one(AccountRow, account_id), Method.SINGLE_SIGN_ON)

@@ -10,15 +10,26 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from models import AccountRow, ChangeRow
-from rankdesk.admin.accounts.account import Account, account_of, any_account, row_named, usual_form
-from rankdesk.admin.accounts.conflicts import Part, change_to, require_unchanged, touch
-from rankdesk.admin.accounts.passwords import hash_new
+from rankdesk.admin.accounts.account import (
+    Account,
+    account_from_row,
+    any_account_exists,
+    lock_account_row,
+    normalize_login,
+)
+from rankdesk.admin.accounts.conflicts import (
+    AccountPart,
+    last_change_to,
+    record_changed_parts,
+    require_unchanged,
+)
+from rankdesk.admin.accounts.passwords import hash_new_password
 from rankdesk.admin.accounts.sign_ins import end_sign_ins
-from rankdesk.admin.accounts.throttle import forgive
+from rankdesk.admin.accounts.throttle import clear_guesses
 from rankdesk.core.actors import SYSTEM, Actor, Right, Role
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.desk import Desk, Write
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
 MAX_LENGTH = 254
 REMOVAL_SUMMARY_PREFIX = "Removed the account "  # the history is the only record of a removed account
@@ -45,18 +56,18 @@ def create_account(
     row.owner_ids = _validate_owner_ids(role, owner_ids)
     if password is None and "@" not in login:
         raise RankdeskError(f"Single sign-on goes by email address, and {login!r} is not one.")
-    row.password_hash = None if password is None else hash_new(password, login)
+    row.password_hash = None if password is None else hash_new_password(password, login)
     row.password_is_temporary = temporary and password is not None
     with desk.write(actor, "account", f"Added the account {login}, as {_describe_role(row)}") as write:
-        if row_named(write.session, login):
+        if lock_account_row(write.session, login):
             raise RankdeskError(f"There is already an account {login}.")
-        if role is not Role.ADMIN and not any_account(write.session):
+        if role is not Role.ADMIN and not any_account_exists(write.session):
             raise RankdeskError("The first account must be an admin, because from then on everyone signs in.")
-        touch(write, login, Part)
+        record_changed_parts(write, login, AccountPart)
         write.session.add(row)
-        forgive(write.session, login)
+        clear_guesses(write.session, login)
         write.session.flush()
-        return account_of(row)
+        return account_from_row(row)
 
 
 def change_account(
@@ -77,11 +88,14 @@ def change_account(
             owner_ids = row.owner_ids if role is Role.OWNER else ()
         row.role, row.owner_ids = role, _validate_owner_ids(role, owner_ids)
         row.name = old_name if name is None else _validate_name(name)
-        changed = {Part.ROLE: _describe_role(row) != old_role_text, Part.NAME: row.name != old_name}
-        touch(write, login, [part for part, is_changed in changed.items() if is_changed], seen)
-        if changed[Part.ROLE]:
+        changed = {
+            AccountPart.ROLE: _describe_role(row) != old_role_text,
+            AccountPart.NAME: row.name != old_name,
+        }
+        record_changed_parts(write, login, [part for part, is_changed in changed.items() if is_changed], seen)
+        if changed[AccountPart.ROLE]:
             write.change.summary = f"Changed {row.login} from {old_role_text} to {_describe_role(row)}"
-        elif changed[Part.NAME]:
+        elif changed[AccountPart.NAME]:
             write.change.summary = f"Changed the name of {row.login}"
         else:
             write.discard()
@@ -94,7 +108,7 @@ def set_disabled(desk: Desk, actor: Actor, login: str, disabled: bool, *, seen: 
         if row.is_disabled == disabled:
             write.discard()
         else:
-            touch(write, login, [Part.STATUS], seen)
+            record_changed_parts(write, login, [AccountPart.STATUS], seen)
         row.is_disabled, row.identity = disabled, None
         end_sign_ins(write.session, row)
 
@@ -104,27 +118,27 @@ def reset_password(
 ) -> None:
     """Set an account's password, end its sign-ins, and clear the wrong guesses that may be blocking it."""
     actor.require(Right.ADMINISTER)
-    password_hash = hash_new(password, usual_form(login))
+    password_hash = hash_new_password(password, normalize_login(login))
     with _account_write(desk, actor, login, seen) as (write, row):
-        touch(write, login, [Part.PASSWORD], seen)
+        record_changed_parts(write, login, [AccountPart.PASSWORD], seen)
         write.change.summary = f"Reset the password of {row.login}"
         row.password_hash, row.password_is_temporary = password_hash, temporary
         end_sign_ins(write.session, row)
-        forgive(write.session, login)
+        clear_guesses(write.session, login)
 
 
 def password_changed_by(desk: Desk, actor: Actor, login: str, seen: int) -> str | None:
     """Return who has replaced an account's password, or removed it, since revision `seen`, if anyone."""
     actor.require(Right.ADMINISTER)
     with desk.read() as session:
-        change = change_to(session, login, Part.PASSWORD, seen)
+        change = last_change_to(session, login, AccountPart.PASSWORD, seen)
         return change.actor if change else None
 
 
 def remove_account(desk: Desk, actor: Actor, login: str, *, seen: int | None = None) -> None:
     with _account_write(desk, actor, login, seen) as (write, row):
-        require_unchanged(write.session, login, [Part.ROLE, Part.STATUS], seen)
-        touch(write, login, Part)
+        require_unchanged(write.session, login, [AccountPart.ROLE, AccountPart.STATUS], seen)
+        record_changed_parts(write, login, AccountPart)
         write.change.summary = REMOVAL_SUMMARY_PREFIX + row.login
         write.session.delete(row)
 
@@ -146,29 +160,31 @@ def _account_write(
 ) -> Iterator[tuple[Write, AccountRow]]:
     """Open a write on one account's locked row. It is refused if it would leave no enabled admin."""
     with desk.write(actor, "account") as write:
-        if (row := row_named(write.session, login)) is None:
-            require_unchanged(write.session, login, Part, seen)  # to say who removed it
+        if (row := lock_account_row(write.session, login)) is None:
+            require_unchanged(write.session, login, AccountPart, seen)  # to say who removed it
             raise RankdeskError(f"There is no account {login!r}.")
         yield write, row
         write.session.flush()
         if not write.session.scalar(
             select(exists().where(AccountRow.role == Role.ADMIN, ~AccountRow.is_disabled))
         ):
-            raise RankdeskError(f"{usual_form(login)} is the last admin. Make someone else an admin first.")
+            raise RankdeskError(
+                f"{normalize_login(login)} is the last admin. Make someone else an admin first."
+            )
 
 
 def _describe_role(row: AccountRow) -> str:
     role = Role(row.role).label.lower()
-    return f"{role} of the homes of {listing(row.owner_ids)}" if row.owner_ids else role
+    return f"{role} of the homes of {join_with_and(row.owner_ids)}" if row.owner_ids else role
 
 
 def _validate_login(login: str) -> str:
-    login = usual_form(login)
+    login = normalize_login(login)
     if not 0 < len(login) <= MAX_LENGTH or " " in login or not login.isprintable():
         raise RankdeskError(
             f"An email or username has 1 to {MAX_LENGTH} characters and no spaces, unlike {login[:60]!r}."
         )
-    if login == usual_form(SYSTEM.name):
+    if login == normalize_login(SYSTEM.name):
         raise RankdeskError(f"The history shows {SYSTEM.name}'s own changes under that name. Choose another.")
     return login
 

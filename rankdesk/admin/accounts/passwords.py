@@ -10,7 +10,7 @@ from argon2.exceptions import InvalidHashError, VerificationError
 
 from rankdesk.core.errors import RankdeskError
 
-SHORTEST, LONGEST = 12, 256
+MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH = 12, 256
 MIN_DISTINCT_CHARACTERS = 5
 UNAMBIGUOUS_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 KEYBOARD_RUNS = ("01234567890123456789", "abcdefghijklmnopqrstuvwxyz", "qwertyuiopasdfghjklzxcvbnm")
@@ -20,18 +20,19 @@ _hasher = PasswordHasher()  # Argon2id, with the costs that RFC 9106 advises whe
 _hash_slots = threading.Semaphore(2)  # each hash takes 64 MiB, so a flood of sign-ins has to queue
 
 
-def hash_new(password: str, login: str) -> str:
+def hash_new_password(password: str, login: str) -> str:
     """Check that a new password is strong enough, and return its hash."""
-    if not SHORTEST <= len(password) <= LONGEST:
+    if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
         raise RankdeskError(
-            f"A password needs {SHORTEST} to {LONGEST} characters; this one has {len(password)}."
+            f"A password needs {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters; this one has "
+            f"{len(password)}."
         )
     if _is_obvious(password.lower(), login):
         raise RankdeskError("That password is too easy to guess. A few unrelated words make a good one.")
-    return hashed(password)
+    return hash_password(password)
 
 
-def hashed(password: str) -> str:
+def hash_password(password: str) -> str:
     with _hash_slots:
         return _hasher.hash(_encode(password))
 
@@ -49,7 +50,7 @@ def matches(password_hash: str | None, password: str) -> bool:
         return False
 
 
-def is_outdated(password_hash: str) -> bool:
+def needs_rehash(password_hash: str) -> bool:
     """Check whether a hash was made with other Argon2 parameters than the current ones."""
     return _hasher.check_needs_rehash(password_hash)
 
@@ -75,4 +76,4 @@ def _encode(password: str) -> bytes:
 
 @cache
 def _decoy_hash() -> str:
-    return hashed(secrets.token_urlsafe())
+    return hash_password(secrets.token_urlsafe())

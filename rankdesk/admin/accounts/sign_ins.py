@@ -14,15 +14,15 @@ from sqlalchemy.orm import Session
 
 from models import AccountRow, SignInRow
 from rankdesk.admin.accounts import passwords
-from rankdesk.admin.accounts.account import Account, account_of, row_named
-from rankdesk.admin.accounts.conflicts import Part, touch
-from rankdesk.admin.accounts.throttle import count_guess, forgive
+from rankdesk.admin.accounts.account import Account, account_from_row, lock_account_row
+from rankdesk.admin.accounts.conflicts import AccountPart, record_changed_parts
+from rankdesk.admin.accounts.throttle import clear_guesses, count_guess
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.store.desk import Desk
 
 WRONG_PASSWORD_MESSAGE = "That email, username or password is not right."
-DISABLED = "This account is disabled. An admin can enable it again."
+DISABLED_MESSAGE = "This account is disabled. An admin can enable it again."
 
 
 class Method(StrEnum):
@@ -48,8 +48,10 @@ class SignIn:
 def sign_in(desk: Desk, login: str, password: str, address: str) -> str:
     """Check a password, and return a session token for the browser. `address` is the client's IP address."""
     verified_hash = _verify_password(desk, login, password, address, WRONG_PASSWORD_MESSAGE)
-    current_hash = passwords.hashed(password) if passwords.is_outdated(verified_hash) else verified_hash
-    with desk.unrecorded() as session:
+    current_hash = (
+        passwords.hash_password(password) if passwords.needs_rehash(verified_hash) else verified_hash
+    )
+    with desk.unaudited_transaction() as session:
         row = _recheck_account(session, login, verified_hash)
         row.password_hash = current_hash
         return begin_sign_in(desk, session, row, Method.PASSWORD)
@@ -58,37 +60,39 @@ def sign_in(desk: Desk, login: str, password: str, address: str) -> str:
 def begin_sign_in(desk: Desk, session: Session, row: AccountRow, method: Method) -> str:
     """Start a session for an account that has just been authenticated, and return its token."""
     token = secrets.token_urlsafe()
-    keep_token(session, token, row, method, desk.settings.sign_in_length)
+    store_token(session, token, row, method, desk.settings.sign_in_length)
     row.signed_in_at = func.now()
     return token
 
 
-def keep_token(session: Session, token: str, row: AccountRow, method: Method, lifetime: timedelta) -> None:
+def store_token(session: Session, token: str, row: AccountRow, method: Method, lifetime: timedelta) -> None:
     """Store a token's digest, valid for `lifetime`, and delete the account's expired tokens."""
     session.execute(
         delete(SignInRow).where(SignInRow.account_id == row.id, SignInRow.expires_at <= func.now())
     )
     session.add(
-        SignInRow(digest=digest_of(token), account_id=row.id, method=method, expires_at=func.now() + lifetime)
+        SignInRow(
+            digest=token_digest(token), account_id=row.id, method=method, expires_at=func.now() + lifetime
+        )
     )
 
 
-def sign_in_of(desk: Desk, token: str) -> SignIn | None:
+def find_sign_in(desk: Desk, token: str) -> SignIn | None:
     """Return a token's sign-in, with the account as it is now, or None if the token is not valid."""
     query = (
         select(AccountRow, SignInRow.method)
         .join(SignInRow)
-        .where(SignInRow.digest == digest_of(token), SignInRow.expires_at > func.now())
+        .where(SignInRow.digest == token_digest(token), SignInRow.expires_at > func.now())
         .where(SignInRow.method != Method.TICKET, ~AccountRow.is_disabled)
     )
     with desk.read() as session:
         found = session.execute(query).first()
-        return SignIn(account_of(found[0]), Method(found[1])) if found else None
+        return SignIn(account_from_row(found[0]), Method(found[1])) if found else None
 
 
 def sign_out(desk: Desk, token: str) -> None:
-    with desk.unrecorded() as session:
-        session.execute(delete(SignInRow).where(SignInRow.digest == digest_of(token)))
+    with desk.unaudited_transaction() as session:
+        session.execute(delete(SignInRow).where(SignInRow.digest == token_digest(token)))
 
 
 def end_sign_ins(session: Session, row: AccountRow) -> None:
@@ -97,23 +101,23 @@ def end_sign_ins(session: Session, row: AccountRow) -> None:
 
 def change_password(desk: Desk, token: str, current: str, new: str, address: str) -> str:
     """Change one's own password, end all of the account's sign-ins, and return a new session token."""
-    if (signed_in := sign_in_of(desk, token)) is None:
+    if (signed_in := find_sign_in(desk, token)) is None:
         raise AccessError("Sign in to change your password.")
     login = signed_in.account.login
     verified_hash = _verify_password(desk, login, current, address, "Your present password is not right.")
     if new == current:
         raise RankdeskError("The new password is the same as the present one.")
-    new_hash = passwords.hash_new(new, login)
+    new_hash = passwords.hash_new_password(new, login)
     with desk.write(SYSTEM, "account", f"{login} changed their password") as write:
         row = _recheck_account(write.session, login, verified_hash)
         write.change.actor = login
-        touch(write, login, [Part.PASSWORD])
+        record_changed_parts(write, login, [AccountPart.PASSWORD])
         row.password_hash, row.password_is_temporary = new_hash, False
         end_sign_ins(write.session, row)
         return begin_sign_in(desk, write.session, row, Method.PASSWORD)
 
 
-def digest_of(token: str) -> str:
+def token_digest(token: str) -> str:
     return hashlib.sha256(token.encode("utf-8", "replace")).hexdigest()
 
 
@@ -123,13 +127,13 @@ def _verify_password(desk: Desk, login: str, password: str, address: str, refusa
     No database connection is held during the slow hashing.
     """
     count_guess(desk, login, address)
-    with desk.unrecorded() as session:
-        row = row_named(session, login)
+    with desk.unaudited_transaction() as session:
+        row = lock_account_row(session, login)
         password_hash = row.password_hash if row else None
     if not passwords.matches(password_hash, password) or password_hash is None:
         raise AccessError(refusal)
-    with desk.unrecorded() as session:
-        forgive(session, login, address)
+    with desk.unaudited_transaction() as session:
+        clear_guesses(session, login, address)
     return password_hash
 
 
@@ -138,9 +142,9 @@ def _recheck_account(session: Session, login: str, verified_hash: str) -> Accoun
 
     An admin may have reset, disabled or removed the account while its password was being verified.
     """
-    row = row_named(session, login)
+    row = lock_account_row(session, login)
     if row is None or row.password_hash != verified_hash:
         raise AccessError(WRONG_PASSWORD_MESSAGE)
     if row.is_disabled:
-        raise AccessError(DISABLED)
+        raise AccessError(DISABLED_MESSAGE)
     return row

@@ -9,15 +9,15 @@ from typing import cast
 from sqlalchemy import and_, delete, func, select
 from sqlalchemy.orm import Session
 
-from models import GuessRow
-from rankdesk.admin.accounts.account import usual_form
+from models import PasswordGuessRow
+from rankdesk.admin.accounts.account import normalize_login
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.desk import Desk
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 WINDOW = timedelta(minutes=15)
 # The tightest limit is per login and network together, so that one stranger cannot lock a person out.
-MOST_FOR_PAIR, MOST_FOR_LOGIN, MOST_FOR_NETWORK = 5, 25, 50
+MAX_PER_PAIR, MAX_PER_LOGIN, MAX_PER_NETWORK = 5, 25, 50
 GUESS_LOCK = int.from_bytes(b"guesses")
 
 
@@ -26,7 +26,7 @@ class ThrottledError(RankdeskError):
 
     def __init__(self, wait: timedelta) -> None:
         self.seconds = math.ceil(wait.total_seconds())
-        minutes = count(math.ceil(self.seconds / 60), "minute")
+        minutes = count_noun(math.ceil(self.seconds / 60), "minute")
         super().__init__(f"Too many wrong passwords. Try again in {minutes}.")
 
 
@@ -35,17 +35,22 @@ def count_guess(desk: Desk, login: str, address: str) -> None:
 
     It counts as wrong before it is checked, so that concurrent guesses cannot slip past a limit.
     """
-    guess = GuessRow(login_digest=_login_digest(login), network=_network(address))
-    same_login, same_network = GuessRow.login_digest == guess.login_digest, GuessRow.network == guess.network
+    guess = PasswordGuessRow(login_digest=_login_digest(login), network=_network(address))
+    same_login, same_network = (
+        PasswordGuessRow.login_digest == guess.login_digest,
+        PasswordGuessRow.network == guess.network,
+    )
     limits = [
-        (and_(same_login, same_network), MOST_FOR_PAIR),
-        (same_login, MOST_FOR_LOGIN),
-        (same_network, MOST_FOR_NETWORK),
+        (and_(same_login, same_network), MAX_PER_PAIR),
+        (same_login, MAX_PER_LOGIN),
+        (same_network, MAX_PER_NETWORK),
     ]
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         session.execute(select(func.pg_advisory_xact_lock(GUESS_LOCK)))
-        session.execute(delete(GuessRow).where(GuessRow.at <= func.now() - WINDOW))
-        times_left = select(GuessRow.at + WINDOW - func.now()).order_by(GuessRow.at.desc()).limit(1)
+        session.execute(delete(PasswordGuessRow).where(PasswordGuessRow.at <= func.now() - WINDOW))
+        times_left = (
+            select(PasswordGuessRow.at + WINDOW - func.now()).order_by(PasswordGuessRow.at.desc()).limit(1)
+        )
         waits = [session.scalar(times_left.where(condition).offset(limit - 1)) for condition, limit in limits]
         longest_wait = cast(timedelta, max(wait or timedelta() for wait in waits))
         if longest_wait:
@@ -53,14 +58,16 @@ def count_guess(desk: Desk, login: str, address: str) -> None:
         session.add(guess)
 
 
-def forgive(session: Session, login: str, address: str | None = None) -> None:
+def clear_guesses(session: Session, login: str, address: str | None = None) -> None:
     """Delete the recorded guesses at a login: those from one address's network, or all."""
-    guesses = delete(GuessRow).where(GuessRow.login_digest == _login_digest(login))
-    session.execute(guesses if address is None else guesses.where(GuessRow.network == _network(address)))
+    guesses = delete(PasswordGuessRow).where(PasswordGuessRow.login_digest == _login_digest(login))
+    session.execute(
+        guesses if address is None else guesses.where(PasswordGuessRow.network == _network(address))
+    )
 
 
 def _login_digest(login: str) -> str:
-    return hashlib.sha256(usual_form(login).encode("utf-8", "replace")).hexdigest()
+    return hashlib.sha256(normalize_login(login).encode("utf-8", "replace")).hexdigest()
 
 
 def _network(address: str) -> str:

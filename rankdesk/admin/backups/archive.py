@@ -21,7 +21,7 @@ FORMAT = 1
 MANIFEST = "rankdesk-backup.json"
 MAX_MANIFEST_BYTES = 1_000_000
 ZIP_MAGIC = b"PK\3\4"
-CHUNK = 1 << 20
+CHUNK_BYTES = 1 << 20
 # Everything that zipfile can raise for a corrupt file.
 CORRUPT_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
@@ -33,7 +33,7 @@ class ManifestHeader(BaseModel):
     release: str
 
 
-class Contents(BaseModel):
+class TableEntry(BaseModel):
     """A table's entry in the manifest. `next_ids` has the next sequence value of each serial column."""
 
     columns: list[str]
@@ -47,14 +47,14 @@ class Manifest(ManifestHeader):
     format: Literal[1]
     schema_revision: str
     made_at: AwareDatetime
-    tables: dict[str, Contents]
+    tables: dict[str, TableEntry]
 
     @property
     def rows(self) -> int:
         return sum(table.rows for table in self.tables.values())
 
 
-def member(table: str) -> str:
+def member_path(table: str) -> str:
     """Return the path of a table's file inside the zip."""
     return f"tables/{table}.tsv"
 
@@ -71,8 +71,8 @@ class Archive:
     manifest: Manifest
 
     def chunks(self, table: str) -> Iterator[bytes]:
-        with self.files.open(member(table)) as rows:
-            while chunk := rows.read(CHUNK):
+        with self.files.open(member_path(table)) as rows:
+            while chunk := rows.read(CHUNK_BYTES):
                 yield chunk
 
 
@@ -86,7 +86,7 @@ def is_backup(path: Path) -> bool:
 
 
 @contextmanager
-def checked_archive(path: Path) -> Iterator[Archive]:
+def open_archive(path: Path) -> Iterator[Archive]:
     """Open a backup that this release can restore, after verifying all of its checksums."""
     try:
         file = path.open("rb")
@@ -114,6 +114,6 @@ def _read_manifest(files: zipfile.ZipFile, path: Path) -> Manifest:
         text = entry.read(MAX_MANIFEST_BYTES)
     header = ManifestHeader.model_validate_json(text)
     manifest = Manifest.model_validate_json(text) if header.format <= FORMAT else None
-    if manifest is None or manifest.schema_revision not in schema.revisions():
+    if manifest is None or manifest.schema_revision not in schema.migration_ids():
         raise RankdeskError(f"{path} is from a newer release ({header.release:.20}). Upgrade Rankdesk first.")
     return manifest

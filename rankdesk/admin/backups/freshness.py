@@ -9,7 +9,7 @@ from rankdesk.core.actors import SYSTEM
 DISPOSABLE_ACTIONS = ("setup", "demo", "member")  # a restore keeps members' erasures
 
 
-def holds_work(session: Session) -> bool:
+def has_user_data(session: Session) -> bool:
     """Check whether the database has more than the built-in strategies and a demo that nobody has changed."""
     by_a_person = exists().where(ChangeRow.actor != SYSTEM.name, ChangeRow.action.not_in(DISPOSABLE_ACTIONS))
     return bool(session.scalar(select(or_(by_a_person, exists().where(~MarketRow.is_demo)))))

@@ -47,7 +47,7 @@ class Revocations:
             [row._asdict() for row in session.execute(select(AccountRow.login, *ACCESS_COLUMNS))],
         )
 
-    def repeat(self, write: Write) -> None:
+    def reapply(self, write: Write) -> None:
         """Apply the revocations to the restored rows."""
         keys = update(KeyRow).where(KeyRow.digest.in_(self.keys)).filter_by(revoked_at=None)
         links = update(ReportLinkRow).where(ReportLinkRow.digest.in_(self.links)).filter_by(revoked_in=None)

@@ -10,19 +10,19 @@ from typing import IO
 
 from models import Base
 from rankdesk.admin.backups.archive import Manifest, is_backup
-from rankdesk.admin.backups.freshness import holds_work
-from rankdesk.admin.backups.tables import dump, lock
+from rankdesk.admin.backups.freshness import has_user_data
+from rankdesk.admin.backups.tables import dump_tables, lock_tables
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.database import schema
 from rankdesk.core.errors import RankdeskError
-from rankdesk.core.progress import Progress, quietly
+from rankdesk.core.progress import Progress, ignore_progress
 from rankdesk.store.desk import Desk
 
 OVERWRITE_HINT = "Choose another name, or replace it with --overwrite."
 
 
 def back_up(
-    desk: Desk, actor: Actor, path: Path, *, overwrite: bool = False, progress: Progress = quietly
+    desk: Desk, actor: Actor, path: Path, *, overwrite: bool = False, progress: Progress = ignore_progress
 ) -> Manifest:
     """Write a consistent snapshot of the database to `path`, without blocking writers.
 
@@ -33,19 +33,19 @@ def back_up(
     tables = Base.metadata.sorted_tables
     try:
         with desk.read() as session:
-            lock(session, tables, "ACCESS SHARE")  # blocks migrations, before the snapshot is taken
+            lock_tables(session, tables, "ACCESS SHARE")  # blocks migrations, before the snapshot is taken
             schema.is_current(session.connection())
             if path.exists() and not path.is_file():
                 raise RankdeskError(f"{path} is not a file. Name one, such as rankdesk-backup.zip.")
             if not overwrite and path.exists() and path.stat().st_size:
                 if not is_backup(path):
                     raise RankdeskError(f"{path} exists, and is not a Rankdesk backup. {OVERWRITE_HINT}")
-                if not holds_work(session):  # as when a scheduled run lacks the server's settings
+                if not has_user_data(session):  # as when a scheduled run lacks the server's settings
                     raise RankdeskError(
                         f"{path} is a backup, and this database is as newly installed. {OVERWRITE_HINT}"
                     )
             with _atomic_write(path.resolve()) as file:
-                return dump(session, tables, file, progress)
+                return dump_tables(session, tables, file, progress)
     except OSError as error:
         raise RankdeskError(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -15,14 +15,22 @@ from psycopg.sql import SQL, Composable, Identifier
 from sqlalchemy import Table
 from sqlalchemy.orm import Session
 
-from rankdesk.admin.backups.archive import CHUNK, MANIFEST, Archive, Contents, Manifest, member, new_zip
+from rankdesk.admin.backups.archive import (
+    CHUNK_BYTES,
+    MANIFEST,
+    Archive,
+    Manifest,
+    TableEntry,
+    member_path,
+    new_zip,
+)
 from rankdesk.core.database import schema
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.progress import Progress
 
 # Overrides the server's defaults, so that floats keep every digit and long work does not time out.
-SET_UP = """
+COPY_SETTINGS = """
     SET LOCAL extra_float_digits = 3; SET LOCAL IntervalStyle = postgres;
     SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
     SET LOCAL idle_in_transaction_session_timeout = 0
@@ -34,34 +42,34 @@ SELECT_SEQUENCES = """
 """
 
 
-def lock(session: Session, tables: Sequence[Table], mode: str) -> None:
+def lock_tables(session: Session, tables: Sequence[Table], mode: str) -> None:
     """Apply `COPY_SETTINGS`, and lock the tables in a Postgres lock mode until the transaction ends."""
     names = SQL(", ").join(Identifier(table.name) for table in tables)
-    driver(session).execute(SET_UP)
-    driver(session).execute(SQL("LOCK {} IN {} MODE").format(names, SQL(mode)))
+    driver_connection(session).execute(COPY_SETTINGS)
+    driver_connection(session).execute(SQL("LOCK {} IN {} MODE").format(names, SQL(mode)))
 
 
-def dump(session: Session, tables: Sequence[Table], file: IO[bytes], progress: Progress) -> Manifest:
+def dump_tables(session: Session, tables: Sequence[Table], file: IO[bytes], progress: Progress) -> Manifest:
     """Write a backup of the tables, which must be of the current schema, as the session sees them."""
     made_at, contents = datetime.now(UTC), {}
-    with new_zip(file) as files, driver(session).cursor() as cursor:
+    with new_zip(file) as files, driver_connection(session).cursor() as cursor:
         for done, table in enumerate(tables):
             progress(f"Saving {table.name}", done / len(tables))
             columns = _stored_columns(table)
             with (
-                files.open(member(table.name), "w", force_zip64=True) as entry,
-                io.BufferedWriter(entry, CHUNK) as buffer,
+                files.open(member_path(table.name), "w", force_zip64=True) as entry,
+                io.BufferedWriter(entry, CHUNK_BYTES) as buffer,
                 cursor.copy(SQL("COPY {} TO STDOUT").format(_copy_target(table, columns))) as rows,
             ):
                 buffer.writelines(rows)
             next_ids = {
                 column: _next_sequence_value(session, name) for column, name in _sequences(session, table)
             }
-            contents[table.name] = Contents(columns=columns, rows=cursor.rowcount, next_ids=next_ids)
+            contents[table.name] = TableEntry(columns=columns, rows=cursor.rowcount, next_ids=next_ids)
         manifest = Manifest(
             format=1,
             release=version("rankdesk"),
-            schema_revision=schema.revisions()[-1],
+            schema_revision=schema.migration_ids()[-1],
             made_at=made_at,
             tables=contents,
         )
@@ -69,12 +77,12 @@ def dump(session: Session, tables: Sequence[Table], file: IO[bytes], progress: P
     return manifest
 
 
-def load(session: Session, tables: Sequence[Table], archive: Archive, progress: Progress) -> None:
+def load_tables(session: Session, tables: Sequence[Table], archive: Archive, progress: Progress) -> None:
     """Replace the tables' rows with the archive's. `tables` lists referenced tables first.
 
     Rows are deleted rather than truncated, so that readers go on seeing the old ones until the commit.
     """
-    connection, manifest_tables = driver(session), archive.manifest.tables
+    connection, manifest_tables = driver_connection(session), archive.manifest.tables
     expected_columns = {table.name: sorted(_stored_columns(table)) for table in tables}
     if expected_columns != {name: sorted(contents.columns) for name, contents in manifest_tables.items()}:
         raise _invalid_backup_error(f"its tables are not those of schema {archive.manifest.schema_revision}")
@@ -94,7 +102,7 @@ def load(session: Session, tables: Sequence[Table], archive: Archive, progress: 
 
 
 def _copy_in(session: Session, table: Table, archive: Archive) -> None:
-    connection, contents = driver(session), archive.manifest.tables[table.name]
+    connection, contents = driver_connection(session), archive.manifest.tables[table.name]
     with connection.cursor() as cursor:
         try:
             with cursor.copy(SQL("COPY {} FROM STDIN").format(_copy_target(table, contents.columns))) as rows:
@@ -110,7 +118,7 @@ def _copy_in(session: Session, table: Table, archive: Archive) -> None:
             raise _invalid_backup_error(f"{table.name} has {cursor.rowcount:,} rows of {contents.rows:,}")
 
 
-def _restart_sequences(session: Session, table: Table, contents: Contents) -> None:
+def _restart_sequences(session: Session, table: Table, contents: TableEntry) -> None:
     """Restart a table's sequences past both the backup's ids and the replaced ones.
 
     Running processes may still hold the replaced ids.
@@ -119,7 +127,9 @@ def _restart_sequences(session: Session, table: Table, contents: Contents) -> No
         if column not in contents.next_ids:
             raise _invalid_backup_error(f"it lacks the next {column} of {table.name}")
         start = max(contents.next_ids[column], _next_sequence_value(session, sequence))
-        driver(session).execute(SQL("ALTER SEQUENCE {} RESTART {}").format(Identifier(sequence), start))
+        driver_connection(session).execute(
+            SQL("ALTER SEQUENCE {} RESTART {}").format(Identifier(sequence), start)
+        )
 
 
 def _stored_columns(table: Table) -> list[str]:
@@ -132,12 +142,12 @@ def _copy_target(table: Table, columns: Sequence[str]) -> Composable:
 
 def _sequences(session: Session, table: Table) -> list[tuple[str, str]]:
     """Return each serial column's name, with the name of its sequence."""
-    return driver(session).execute(SELECT_SEQUENCES, [table.name]).fetchall()
+    return driver_connection(session).execute(SELECT_SEQUENCES, [table.name]).fetchall()
 
 
 def _next_sequence_value(session: Session, sequence: str) -> int:
     query = SQL("SELECT last_value + is_called::integer FROM {}").format(Identifier(sequence))
-    return driver(session).execute(query).fetchall()[0][0]
+    return driver_connection(session).execute(query).fetchall()[0][0]
 
 
 def _invalid_backup_error(cause: str) -> RankdeskError:

@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 
 from models import Base
 from rankdesk.admin.backups.archive import Archive
-from rankdesk.admin.backups.tables import SET_UP, dump, load
+from rankdesk.admin.backups.tables import COPY_SETTINGS, dump_tables, load_tables
 from rankdesk.core.database import schema
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.progress import Progress
 from rankdesk.store.desk import Desk
@@ -21,19 +21,19 @@ SCRATCH_SCHEMA = "rankdesk_old_backup"
 
 
 @contextmanager
-def up_to_date(desk: Desk, archive: Archive, progress: Progress) -> Iterator[Archive]:
+def upgraded_archive(desk: Desk, archive: Archive, progress: Progress) -> Iterator[Archive]:
     """Yield the archive in the current schema.
 
     An older one is loaded into a scratch schema at its own revision, migrated and dumped again. The scratch
     schema is never committed.
     """
-    if archive.manifest.schema_revision == schema.revisions()[-1]:
+    if archive.manifest.schema_revision == schema.migration_ids()[-1]:
         yield archive
         return
     with tempfile.TemporaryFile() as file:
         with desk.read() as session:
             _migrate(session, archive, progress)
-            manifest = dump(session, Base.metadata.sorted_tables, file, progress)
+            manifest = dump_tables(session, Base.metadata.sorted_tables, file, progress)
         yield Archive(ZipFile(file), manifest)
 
 
@@ -43,13 +43,13 @@ def _migrate(session: Session, archive: Archive, progress: Progress) -> None:
             "Restoring a backup from an earlier release takes the right to create a schema. "
             "Have this user granted CREATE on the database."
         )
-    driver(session).execute(
-        f"{SET_UP}; CREATE SCHEMA {SCRATCH_SCHEMA}; SET LOCAL search_path = {SCRATCH_SCHEMA}"
+    driver_connection(session).execute(
+        f"{COPY_SETTINGS}; CREATE SCHEMA {SCRATCH_SCHEMA}; SET LOCAL search_path = {SCRATCH_SCHEMA}"
     )
     connection, old_metadata = session.connection(), MetaData()
     schema.upgrade(connection, archive.manifest.schema_revision)
     old_metadata.reflect(connection, only=lambda name, _: _is_backed_up(name))
-    load(session, old_metadata.sorted_tables, archive, progress)
+    load_tables(session, old_metadata.sorted_tables, archive, progress)
     progress("Bringing it up to this release", 0)
     schema.upgrade(connection)
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import timedelta
 from time import thread_time
 
-from rankdesk.admin.demo.guests import Visits
-from rankdesk.admin.demo.strategies import NAME
+from rankdesk.admin.demo.guests import SimulatedLog
+from rankdesk.admin.demo.strategies import DRAFT_STRATEGY
 from rankdesk.analysis.experiments.managing import store_experiment
-from rankdesk.analysis.experiments.plans import plan_of
+from rankdesk.analysis.experiments.plans import build_plan
 from rankdesk.core.actors import SYSTEM
 from rankdesk.store.catalog.experiments import Experiment
 from rankdesk.store.desk import Desk
@@ -20,14 +20,14 @@ GUESTS_PER_SEARCH = 13  # guests who make the same search, so that it is ranked 
 
 def add_demo_experiments(desk: Desk, market: Market) -> None:
     snapshot = desk.snapshot()
-    visits = Visits(snapshot, market, "demo-test")
-    live, experiments = snapshot.library.live(market.id, visits.now), []
+    visits = SimulatedLog(snapshot, market, "demo-test")
+    live, experiments = snapshot.registry.live(market.id, visits.now), []
     for name, strategies, enrolment, change, began, ended, searches in (
         (FINISHED, ("capacity", live.reference), 100, 30, 28, 10, 170),
-        (RUNNING, (live.reference, NAME), 50, 25, 9, 0, 100),
+        (RUNNING, (live.reference, DRAFT_STRATEGY), 50, 25, 9, 0, 100),
     ):
         arms = [{"strategy": strategy} for strategy in strategies]
-        plan = plan_of(name=name, market=market.name, arms=arms, enrolment=enrolment, change=change)
+        plan = build_plan(name=name, market=market.name, arms=arms, enrolment=enrolment, change=change)
         start, stop = visits.now - timedelta(began), visits.now - timedelta(ended) if ended else None
         experiment = replace(
             plan.draft(snapshot), salt=name, started_at=start, stopped_at=stop, ramps=((start, enrolment),)
@@ -40,7 +40,9 @@ def add_demo_experiments(desk: Desk, market: Market) -> None:
         visits.store(write)
 
 
-def _simulate_guests(visits: Visits, experiment: Experiment, searches: int, began: int, ended: int) -> None:
+def _simulate_guests(
+    visits: SimulatedLog, experiment: Experiment, searches: int, began: int, ended: int
+) -> None:
     """Simulate an experiment's enrolled guests, from `began` to `ended` days ago.
 
     The logged latency is the engine's real CPU time on this machine.
@@ -53,9 +55,9 @@ def _simulate_guests(visits: Visits, experiment: Experiment, searches: int, bega
                 continue
             if arm.name not in pages:
                 start = thread_time()
-                pages[arm.name] = visits.page(template, arm.version), 1000 * (thread_time() - start)
+                pages[arm.name] = visits.rank_page(template, arm.version), 1000 * (thread_time() - start)
             ranking, latency = pages[arm.name]
             search = replace(template.search, now=template.search.now + timedelta(minutes=3 * nth))
-            guest = replace(template, search=search, luck=visits.random.random())
+            guest = replace(template, search=search, choice_draw=visits.random.random())
             labels = {"experiment": experiment.name, "arm": arm.name, "latency_ms": latency}
             visits.add(guest, arm.version, ranking, visitor_id, **labels)

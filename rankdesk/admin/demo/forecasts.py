@@ -31,19 +31,19 @@ def _add_later(desk: Desk) -> None:
 
 
 def _add(desk: Desk, market: Market) -> None:
-    from rankdesk.analysis.forecast.frontier import yardsticks
-    from rankdesk.analysis.forecast.plans import plan_of
+    from rankdesk.analysis.forecast.frontier import baseline_versions
+    from rankdesk.analysis.forecast.plans import build_plan
     from rankdesk.analysis.forecast.runs import get_forecast, list_forecasts, start_forecast
 
-    registry = desk.snapshot().library
-    baselines = yardsticks(registry, market, datetime.now(UTC))
+    registry = desk.snapshot().registry
+    baselines = baseline_versions(registry, market, datetime.now(UTC))
     plans = [
-        plan_of([registry.find(name) for name in STRATEGIES], searches=300, runs=4),
-        plan_of(baselines, kind="frontier", tries=16, months=3, searches=400, runs=4),
+        build_plan([registry.find(name) for name in STRATEGIES], searches=300, runs=4),
+        build_plan(baselines, kind="frontier", tries=16, months=3, searches=400, runs=4),
     ]
     if market.is_monthly:  # it has ten times the homes, so it gets one short forecast
         plans = [
-            plan_of([registry.find(name) for name in MONTHLY_STRATEGIES], months=3, searches=300, runs=4)
+            build_plan([registry.find(name) for name in MONTHLY_STRATEGIES], months=3, searches=300, runs=4)
         ]
     for plan in plans:
         if all(forecast.state == FAILED for forecast in list_forecasts(desk, SYSTEM, market, plan.kind)):

@@ -11,9 +11,9 @@ from pydantic_core import to_json
 
 from models import EventRow, SearchRow
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.analysis.forecast.guests import Crowd, Guest, Taste
+from rankdesk.analysis.forecast.guests import ChoiceModel, Guest, GuestPopulation
 from rankdesk.core.actors import SYSTEM
-from rankdesk.core.database.bulk import copy_rows, driver
+from rankdesk.core.database.bulk import copy_rows, driver_connection
 from rankdesk.core.database.statistics import analyze_grown_tables
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
@@ -33,35 +33,35 @@ STORE_PAGES = insert_pages("""
 Row = dict[str, Any]
 
 
-class Visits:
+class SimulatedLog:
     """Simulated guests' searches and events, gathered as rows. Their ids begin with `prefix`."""
 
     def __init__(self, snapshot: Snapshot, market: Market, prefix: str) -> None:
         self.snapshot, self.prefix = snapshot, prefix
         self.random, self.now = np.random.default_rng(615), datetime.now(UTC)
-        self.crowd = Crowd(snapshot.catalog, market, self.now)
-        self.taste = Taste(snapshot.catalog, self.crowd.norms, Assumptions(), self.random)
+        self.crowd = GuestPopulation(snapshot.catalog, market, self.now)
+        self.taste = ChoiceModel(snapshot.catalog, self.crowd.norms, Assumptions(), self.random)
         self._searches: list[Row] = []
         self._pages: list[tuple[str, datetime, str]] = []
         self._events: list[Row] = []
 
     @property
-    def next_id(self) -> str:
+    def next_search_id(self) -> str:
         return f"{self.prefix}-search-{len(self._searches) + 1}"
 
     def arrivals(self, number: int, from_days_ago: float, to_days_ago: float = 0.02) -> list[Guest]:
         """Generate `number` guests at random times in a span of past days, oldest first."""
         ages = np.sort(self.random.uniform(to_days_ago, from_days_ago, number))[::-1]
-        return self.crowd.arrivals(self.random, [self.now - timedelta(age) for age in ages])
+        return self.crowd.draw_guests(self.random, [self.now - timedelta(age) for age in ages])
 
-    def page(self, guest: Guest, version: Version) -> Ranking:
+    def rank_page(self, guest: Guest, version: Version) -> Ranking:
         """Rank the first page of a guest's search."""
         return rank(self.snapshot.catalog, version.strategy, guest.search, guest.search.market.page_size)
 
     def add(self, guest: Guest, version: Version, ranking: Ranking, visitor_id: str, **columns: Any) -> None:
         """Record a guest's search, its page and the simulated events. `columns` go in the search's row."""
         search, number, home_ids = guest.search, len(self._searches) + 1, ranking.home_ids
-        search_id, stay = self.next_id, guest.stay
+        search_id, stay = self.next_search_id, guest.stay
         options: Row = {"place": guest.place, "guests": search.guests}
         if search.market.is_monthly:
             options |= {"move_in": stay.check_in, **search.options}
@@ -77,7 +77,7 @@ class Visits:
             | columns
         )
         self._pages.append((search_id, search.now, ",".join(home_ids)))
-        for kind, home_id, seconds, revenue in self.taste.deeds(
+        for kind, home_id, seconds, revenue in self.taste.simulate_events(
             self.random, self.snapshot.catalog, guest, home_ids
         ):
             if (moment := search.now + timedelta(seconds=seconds)) < self.now:
@@ -93,7 +93,7 @@ class Visits:
         """Bulk-insert the gathered rows."""
         for table, rows in ((SearchRow, self._searches), (EventRow, self._events)):
             copy_rows(write.session, table.__tablename__, list(rows[0]), (list(row.values()) for row in rows))
-        driver(write.session).execute(
+        driver_connection(write.session).execute(
             STORE_PAGES, [list(column) for column in zip(*self._pages, strict=True)]
         )
         analyze_grown_tables(write.session)
@@ -101,10 +101,10 @@ class Visits:
 
 def add_demo_guests(desk: Desk, market: Market) -> None:
     """Simulate and store four weeks of searches under the market's live strategy."""
-    visits = Visits(desk.snapshot(), market, "demo")
-    version = visits.snapshot.library.live(market.id, visits.now)
+    visits = SimulatedLog(desk.snapshot(), market, "demo")
+    version = visits.snapshot.registry.live(market.id, visits.now)
     for guest in visits.arrivals(SEARCHES, DAYS):
         visitor_id = f"demo-guest-{visits.random.integers(VISITORS) + 1}"
-        visits.add(guest, version, visits.page(guest, version), visitor_id)
+        visits.add(guest, version, visits.rank_page(guest, version), visitor_id)
     with desk.write(SYSTEM, "demo", "Simulated four weeks of guests") as write:
         visits.store(write)

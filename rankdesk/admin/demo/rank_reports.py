@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from rankdesk.analysis.rank_reports.requests import ask_for_a_look, close_request
+from rankdesk.analysis.rank_reports.requests import close_request, create_look_request
 from rankdesk.analysis.rank_reports.snapshots import take_snapshot
 from rankdesk.core.actors import SYSTEM
 from rankdesk.store.desk import Desk
@@ -12,7 +12,7 @@ from strategies.base.markets import Market
 DAYS_AGO = range(28, 0, -4)
 
 
-def add_demo_standing(desk: Desk, market: Market, homes: list[dict[str, Any]]) -> None:
+def add_demo_rank_reports(desk: Desk, market: Market, homes: list[dict[str, Any]]) -> None:
     """Add rank snapshots and requests.
 
     The snapshots are computed now for earlier days, so every chart calls them simulated.
@@ -23,11 +23,13 @@ def add_demo_standing(desk: Desk, market: Market, homes: list[dict[str, Any]]) -
             take_snapshot(desk, write.session, snapshot, market, market.today(now) - timedelta(ago), now)
     active = [home for home in homes if home["active"]]
     small = next(home for home in active if home["capacity"] <= 2 and home["reviews"])
-    request_id = ask_for_a_look(
+    request_id = create_look_request(
         desk, SYSTEM, small["id"], "Demo: the owner searched for six guests and it was missing."
     )
     close_request(
         desk, SYSTEM, request_id, f"Demo: it sleeps {small['capacity']}, so that is right. No change."
     )
     new = [home for home in active if not home["reviews"]][1]
-    ask_for_a_look(desk, SYSTEM, new["id"], "Demo: no bookings or reviews yet. Could it get a launch boost?")
+    create_look_request(
+        desk, SYSTEM, new["id"], "Demo: no bookings or reviews yet. Could it get a launch boost?"
+    )

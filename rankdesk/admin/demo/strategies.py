@@ -5,27 +5,27 @@ from rankdesk.merchandising.publishing.publications import publish
 from rankdesk.merchandising.publishing.versions import create_strategy, save_version
 from rankdesk.store.desk import Desk
 from strategies.base.markets import Market
-from strategies.builtin import BUILT_IN, FIRST_LIVE
+from strategies.builtin import BUILT_IN, INITIAL_DEFAULT
 from strategies.rules.exploration import ExplorationRule
 from strategies.signals.capacity import CapacitySignal
 from strategies.signals.decay import DecaySignal
 
-NAME = "Demo: groups and newcomers"
+DRAFT_STRATEGY = "Demo: groups and newcomers"
 EXPLORING_STRATEGY = "Demo: exploring"
 
 
 def add_demo_strategies(desk: Desk) -> None:
     """Create the draft strategy, unless it is left from an earlier demo: strategies outlive its market."""
-    if desk.snapshot().library.named(NAME):
+    if desk.snapshot().registry.latest_named(DRAFT_STRATEGY):
         return
-    live = BUILT_IN[FIRST_LIVE][1]
+    live = BUILT_IN[INITIAL_DEFAULT][1]
     roomy = tuple(
         CapacitySignal(weight=40) if isinstance(signal, CapacitySignal) else signal for signal in live.signals
     )
     first = create_strategy(
         desk,
         SYSTEM,
-        NAME,
+        DRAFT_STRATEGY,
         live.model_copy(update={"signals": roomy}),
         description="Onion, with more for large homes and a start for newly listed ones",
         note="Groups book earlier and stay longer",
@@ -37,7 +37,7 @@ def add_demo_strategies(desk: Desk) -> None:
 
 def publish_exploring(desk: Desk, market: Market) -> None:
     """Publish `balanced` with an exploration rule in a market, creating that strategy if it is missing."""
-    if not desk.snapshot().library.named(EXPLORING_STRATEGY):
+    if not desk.snapshot().registry.latest_named(EXPLORING_STRATEGY):
         balanced = BUILT_IN["balanced"][1]
         create_strategy(
             desk,

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import numpy as np
 
-from rankdesk.admin.demo.guests import DAYS, Visits
+from rankdesk.admin.demo.guests import DAYS, SimulatedLog
 from rankdesk.core.actors import SYSTEM
 from rankdesk.store.desk import Desk
 from strategies.base.arrays import Floats, Ints
 from strategies.base.markets import Market
-from strategies.features.similar import similar_homes, usual_among
+from strategies.features.similar import median_among, similar_homes
 from strategies.index.catalog import Catalog
 from strategies.rules.exploration import ExplorationRule
 
@@ -22,20 +22,22 @@ PHOTOS_FACTOR, REPLY_FACTOR, RENT_FACTOR = 1.6, 0.75, 0.2
 
 
 def add_demo_tenants(desk: Desk, market: Market) -> None:
-    visits = Visits(desk.snapshot(), market, "demo-rooms")
-    catalog, version = visits.snapshot.catalog, visits.snapshot.library.live(market.id, visits.now)
+    visits = SimulatedLog(desk.snapshot(), market, "demo-rooms")
+    catalog, version = visits.snapshot.catalog, visits.snapshot.registry.live(market.id, visits.now)
     rows = catalog.homes.active_in_market(market.id)
     visits.taste.charm[rows] *= _appeal_multipliers(catalog, market, rows)
     rules = [rule for rule in version.strategy.rules if isinstance(rule, ExplorationRule)]
     for template in visits.arrivals(SEARCHES, DAYS, 0.2):
-        template_page = visits.page(template, version)
+        template_page = visits.rank_page(template, version)
         for nth in range(GUESTS_PER_SEARCH):
             search = replace(
-                template.search, now=template.search.now + timedelta(minutes=25 * nth), seed=visits.next_id
+                template.search,
+                now=template.search.now + timedelta(minutes=25 * nth),
+                seed=visits.next_search_id,
             )
-            guest = replace(template, search=search, luck=visits.random.random())
+            guest = replace(template, search=search, choice_draw=visits.random.random())
             is_shuffled = any(rule.shuffles(search.seed, template_page.total) for rule in rules)
-            page = visits.page(guest, version) if is_shuffled else template_page
+            page = visits.rank_page(guest, version) if is_shuffled else template_page
             visitor_id = f"demo-tenant-{visits.random.integers(VISITORS) + 1}"
             visits.add(guest, version, page, visitor_id, randomized=is_shuffled)
     with desk.write(SYSTEM, "demo", "Simulated four weeks of tenants") as write:
@@ -45,7 +47,7 @@ def add_demo_tenants(desk: Desk, market: Market) -> None:
 def _appeal_multipliers(catalog: Catalog, market: Market, rows: Ints) -> Floats:
     """Return each row's multiplier on its appeal from photos, reply time and rent. The median is 1."""
     homes = catalog.homes
-    median_rents = usual_among(homes["price"], similar_homes(catalog, market, rows))
+    median_rents = median_among(homes["price"], similar_homes(catalog, market, rows))
     multipliers = (
         PHOTOS_FACTOR ** np.log2(homes["photo_count"][rows])
         * REPLY_FACTOR ** np.log2(1 + homes["reply_hours"][rows])

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from rankdesk.admin.jobs.registry import JOBS
 from rankdesk.core.errors import UnavailableError
-from rankdesk.core.logs import logging_failure, start_logging
+from rankdesk.core.logs import log_and_suppress, start_logging
 from rankdesk.store.desk import Desk
 from rankdesk.store.tasks.children import start_child, when_orphaned
 from rankdesk.store.tasks.worker import Worker
@@ -53,7 +53,7 @@ def _stop(desk: Desk, worker: Worker) -> None:
 
 
 @contextmanager
-def worker_beside(desk: Desk) -> Iterator[None]:
+def child_worker(desk: Desk) -> Iterator[None]:
     """Run a child worker during the block, and restart it if it exits, unless jobs are turned off."""
     stopping = threading.Event()
     supervisor = threading.Thread(
@@ -72,7 +72,7 @@ def worker_beside(desk: Desk) -> Iterator[None]:
 def _supervise_child(desk: Desk, stopping: threading.Event) -> None:
     pause = HEAD_START_SECONDS
     while not stopping.wait(pause):
-        with logging_failure("Running the worker"):
+        with log_and_suppress("Running the worker"):
             _run_child(desk, stopping)
         pause = RESTART_SECONDS
 

@@ -3,7 +3,7 @@
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.tasks.task import Job, Slot, Work
 from rankdesk.tracking.revenue import refreshing
-from rankdesk.tracking.revenue.status import fate_of_scores
+from rankdesk.tracking.revenue.status import describe_expiry
 
 
 def _work(work: Work) -> str:
@@ -15,7 +15,7 @@ def _work(work: Work) -> str:
     try:
         return refreshing.refresh(work.session, settings, market, work.day, work.now)
     except RankdeskError as error:
-        raise RankdeskError(f"{error} {fate_of_scores(market, last_refresh, work.now)}") from None
+        raise RankdeskError(f"{error} {describe_expiry(market, last_refresh, work.now)}") from None
 
 
 JOB = Job(

@@ -11,11 +11,11 @@ from rankdesk.admin.jobs.registry import JOBS
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY
-from rankdesk.store.desk import Desk, database_errors
+from rankdesk.store.desk import Desk, translate_database_errors
 from rankdesk.store.tasks.lifecycle import FAILED, SUCCEEDED, WAITING
-from rankdesk.store.tasks.queued import INTERRUPTED, is_abandoned, label_of, run_queued
-from rankdesk.store.tasks.scheduler import SERIES
-from rankdesk.store.tasks.task import Job, task_named
+from rankdesk.store.tasks.queued import INTERRUPTED, format_job_label, is_abandoned, run_queued
+from rankdesk.store.tasks.scheduler import SERIES_COLUMNS
+from rankdesk.store.tasks.task import Job, find_task
 from rankdesk.store.tasks.worker import count_workers
 from strategies.base.markets import Market
 
@@ -23,7 +23,7 @@ MAX_RECENT_RUNS = 30
 
 
 @dataclass(frozen=True)
-class Run:
+class JobRun:
     """A job's run, as the fronts show it. A waiting run with an `outcome` is a retry after that failure."""
 
     id: int
@@ -41,29 +41,29 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Status:
+class JobStatus:
     """The last and the next run of a job for one market and argument."""
 
     job: Job
     market: Market
     argument: str
-    last: Run | None
+    last: JobRun | None
     next_at: datetime
 
 
 @dataclass(frozen=True)
-class Board:
+class JobsOverview:
     """An overview of each job's status in each market, the latest runs (newest first) and the live workers.
 
     `recent` leaves out the scheduled successes of frequent jobs, which would crowd out all the others.
     """
 
-    statuses: list[Status]
-    recent: list[Run]
+    statuses: list[JobStatus]
+    recent: list[JobRun]
     workers: int
 
 
-def queue_now(
+def queue_job(
     desk: Desk,
     actor: Actor,
     name: str,
@@ -80,7 +80,7 @@ def queue_now(
     return _queue(desk, actor, name, market, argument, None, seen)
 
 
-def run_here(
+def run_job_here(
     desk: Desk,
     actor: Actor,
     name: str,
@@ -88,7 +88,7 @@ def run_here(
     day: date | None = None,
     *,
     argument: str | None = None,
-) -> list[Run]:
+) -> list[JobRun]:
     """Run a job in this process, in one market or in all, and for one argument or for all.
 
     The runs are queued too, so that none is lost if this process dies. Whoever gets to one first does it.
@@ -102,24 +102,24 @@ def run_here(
         return [_run_from_row(session, row, markets[row.market_id]) for row in rows.all()]
 
 
-def board(desk: Desk, actor: Actor) -> Board:
+def jobs_overview(desk: Desk, actor: Actor) -> JobsOverview:
     """Read the status and recent runs of all jobs."""
     actor.require(Right.SEE_INSIDE)
     snapshot, now, run = desk.snapshot(), datetime.now(UTC), TaskRunRow
     markets = snapshot.catalog.markets
     queued_runs = select(run).where(run.is_queued, run.market_id.in_(markets)).order_by(run.id.desc())
-    is_last = run.id.in_(select(func.max(run.id)).group_by(*SERIES))
+    is_last = run.id.in_(select(func.max(run.id)).group_by(*SERIES_COLUMNS))
     is_frequent = run.job.in_([job.name for job in JOBS if job.every])
     is_routine = is_frequent & run.asked_by.is_(None) & (run.state == SUCCEEDED)
     # Not `desk.read`: its snapshot could not tell an abandoned run from one that has just finished.
-    with database_errors(), Session(desk.engine) as session:
+    with translate_database_errors(), Session(desk.engine) as session:
         last, recent = (
             [_run_from_row(session, row, markets[row.market_id]) for row in session.scalars(query).all()]
             for query in (queued_runs.where(is_last), queued_runs.where(~is_routine).limit(MAX_RECENT_RUNS))
         )
         last_by_series = {(latest.job, latest.market.id, latest.argument): latest for latest in last}
         statuses = [
-            Status(
+            JobStatus(
                 job,
                 market,
                 argument,
@@ -130,7 +130,7 @@ def board(desk: Desk, actor: Actor) -> Board:
             for market in snapshot.markets
             for argument in job.arguments(session, market)
         ]
-        return Board(statuses, recent, count_workers(session))
+        return JobsOverview(statuses, recent, count_workers(session))
 
 
 def _queue(
@@ -143,7 +143,7 @@ def _queue(
     seen: int | None = None,
 ) -> list[int]:
     actor.require_write("job")
-    job, snapshot = task_named(JOBS, name), desk.snapshot()
+    job, snapshot = find_task(JOBS, name), desk.snapshot()
     markets = [snapshot.market(market_name)] if market_name else snapshot.markets
     if not markets:
         raise RankdeskError("There is no market to run it in. Import some homes first.")
@@ -152,7 +152,7 @@ def _queue(
     ids, is_new, is_reusable = [], False, TaskRunRow.state == WAITING
     if seen is not None:
         is_reusable |= TaskRunRow.id > seen
-    job_label = label_of(job.name, only_argument or "")
+    job_label = format_job_label(job.name, only_argument or "")
     market_label = markets[0].name if len(markets) == 1 else "every market"
     with desk.write(actor, "job", f"Ran the job {job_label} in {market_label}") as write:
         wanted = [
@@ -175,12 +175,12 @@ def _queue(
     return ids
 
 
-def _run_from_row(session: Session, row: TaskRunRow, market: Market) -> Run:
+def _run_from_row(session: Session, row: TaskRunRow, market: Market) -> JobRun:
     state, outcome = (FAILED, INTERRUPTED) if is_abandoned(session, row) else (row.state, row.outcome)
     seconds = (
         (row.finished_at - row.started_at).total_seconds() if row.finished_at and row.started_at else None
     )
-    return Run(
+    return JobRun(
         id=row.id,
         job=row.job,
         market=market,

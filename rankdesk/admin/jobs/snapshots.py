@@ -2,7 +2,7 @@
 
 from rankdesk.analysis.rank_reports.snapshots import drop_old_snapshots, take_snapshot
 from rankdesk.store.tasks.task import Job, Work
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 
 def _work(work: Work) -> str:
@@ -10,7 +10,7 @@ def _work(work: Work) -> str:
     drop_old_snapshots(work.session, work.market, work.now)
     if homes is None:
         return "Kept the snapshot that was taken on that day."
-    return f"Recorded the ranks of {count(homes, 'home')}."
+    return f"Recorded the ranks of {count_noun(homes, 'home')}."
 
 
 JOB = Job("snapshots", _work, "Records where every home ranks in typical searches, for its rank over time.")

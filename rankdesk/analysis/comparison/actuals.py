@@ -12,7 +12,7 @@ from rankdesk.core.actors import Actor, Right
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.attribution import is_booking, is_in_market, is_real, join_cancellation, last_event_at
 
-LONGEST_DAYS, MOST_SINGLE_DAYS = 364, 70
+MAX_DAYS, MAX_DAILY_PERIODS = 364, 70
 
 BOOKINGS_BY_DAY = f"""
     SELECT day, count(*) FILTER (WHERE NOT is_cancelled) AS bookings,
@@ -39,7 +39,7 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Publish:
+class StrategyChange:
     """A change of the live strategy, with the labels of the new version and of the one it replaced."""
 
     day: date
@@ -57,7 +57,7 @@ class Actuals:
     last_day: date
     period_days: int
     periods: tuple[Period, ...]
-    publishes: tuple[Publish, ...]
+    publishes: tuple[StrategyChange, ...]
     cancelled: int
     simulated: int
 
@@ -74,21 +74,23 @@ def actuals_of(desk: Desk, actor: Actor, comparison: Comparison) -> Actuals | No
         if latest is None:
             return None
         last = market.today(latest)
-        since = datetime.combine(last - timedelta(LONGEST_DAYS - 1), time(), ZoneInfo(market.time_zone))
+        since = datetime.combine(last - timedelta(MAX_DAYS - 1), time(), ZoneInfo(market.time_zone))
         parameters = {"market": market.id, "zone": market.time_zone, "since": since}
         days = session.execute(text(BOOKINGS_BY_DAY), parameters).all()
     if not days:
         return None
     first = min(row.day for row in days)
-    step = 1 if (last - first).days < MOST_SINGLE_DAYS else 7
+    step = 1 if (last - first).days < MAX_DAILY_PERIODS else 7
     periods = []
     for offset in range(-(first.weekday() % step), (last - first).days + 1, step):
         start, stop = first + timedelta(max(offset, 0)), min(first + timedelta(offset + step - 1), last)
         in_period = [row for row in days if start <= row.day <= stop]
         bookings, revenue = sum(row.bookings for row in in_period), sum(row.revenue for row in in_period)
         periods.append(Period(start, (stop - start).days + 1, bookings, float(revenue)))
-    changes = strategy_changes(comparison.snapshot.library, market.id, datetime.now(UTC))
-    publishes = (Publish(market.today(moment), live.label, before.label) for moment, before, live in changes)
+    changes = strategy_changes(comparison.snapshot.registry, market.id, datetime.now(UTC))
+    publishes = (
+        StrategyChange(market.today(moment), live.label, before.label) for moment, before, live in changes
+    )
     return Actuals(
         last,
         step,

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from rankdesk.analysis.comparison.figures import Figures, even_figures, evenness, figures_of
+from rankdesk.analysis.comparison.figures import Figures, equal_exposure_figures, evenness, figures_of
 from rankdesk.analysis.comparison.sample import FirstPages, Sample
-from rankdesk.analysis.forecast.runs import FINISHED, Forecast, changed_since, latest_forecast
+from rankdesk.analysis.forecast.runs import FINISHED, Forecast, changes_since_forecast, latest_forecast
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import moment_on
@@ -19,14 +19,14 @@ from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
 from rankdesk.store.tasks.lifecycle import RUNNING
-from rankdesk.tracking.query_sets import typical_of
+from rankdesk.tracking.query_sets import query_set_of
 from strategies.base.arrays import Floats
 from strategies.base.markets import Market
 from strategies.strategy import Strategy
 
-FEWEST, MOST = 2, 4
-USUAL_SEARCHES = 1_000
-KEPT_SAMPLES, KEPT_STRATEGIES = 3, 16
+MIN_STRATEGIES, MAX_STRATEGIES = 2, 4
+DEFAULT_SEARCH_COUNT = 1_000
+MAX_CACHED_SAMPLES, MAX_CACHED_STRATEGIES = 3, 16
 
 
 class NothingToCompareError(RankdeskError):
@@ -34,7 +34,7 @@ class NothingToCompareError(RankdeskError):
 
 
 @dataclass(frozen=True, eq=False)
-class Showing:
+class StrategyResult:
     """One strategy's first pages and their figures.
 
     `bootstrap_figures` has "evenness" and "new_homes_share" for each bootstrap sample of the searches.
@@ -42,19 +42,19 @@ class Showing:
 
     pages: FirstPages
     figures: Figures
-    redrawn: dict[str, Floats]
+    bootstrap_figures: dict[str, Floats]
 
     @classmethod
     def of(cls, pages: FirstPages) -> Self:
         """Compute the figures of `pages`. Raise if they show no home of the market."""
         sample = pages.sample
-        if not pages.attention.any():
+        if not pages.exposure.any():
             raise NothingToCompareError(
                 f"Not enough data: no typical search shows a home of {sample.market.name} on page one."
             )
         resampled = [
-            (evenness(sample, exposure), 0 if sample.new is None else exposure[sample.new].sum())
-            for exposure in map(pages.attention_if, sample.redraws)
+            (evenness(sample, exposure), 0 if sample.new_mask is None else exposure[sample.new_mask].sum())
+            for exposure in map(pages.exposure_given, sample.bootstrap_samples)
         ]
         columns = zip(("evenness", "new_homes_share"), np.array(resampled).T, strict=True)
         return cls(pages, figures_of(pages), dict(columns))
@@ -66,14 +66,16 @@ class _SampleCache:
 
     sample: Sample
     even: Figures
-    results: dict[Strategy, Showing] = field(default_factory=dict)
+    results: dict[Strategy, StrategyResult] = field(default_factory=dict)
 
-    def results_of(self, strategies: Sequence[Strategy]) -> tuple[Showing, ...]:
+    def results_of(self, strategies: Sequence[Strategy]) -> tuple[StrategyResult, ...]:
         """Return each strategy's result, ranking only those that are not cached."""
         cached = self.results.copy()  # another thread may clear the cache meanwhile
         missing = [strategy for strategy in strategies if strategy not in cached]
-        new = dict(zip(missing, map(Showing.of, FirstPages.of_each(self.sample, missing)), strict=True))
-        if len(cached) + len(new) > KEPT_STRATEGIES:
+        new = dict(
+            zip(missing, map(StrategyResult.of, FirstPages.for_strategies(self.sample, missing)), strict=True)
+        )
+        if len(cached) + len(new) > MAX_CACHED_STRATEGIES:
             self.results.clear()
         self.results.update(new)
         return tuple((cached | new)[strategy] for strategy in strategies)
@@ -91,11 +93,11 @@ class Comparison:
     snapshot: Snapshot
     sample: Sample
     versions: tuple[Version, ...]
-    showings: tuple[Showing, ...]
-    even: Figures
+    results: tuple[StrategyResult, ...]
+    even_figures: Figures
     forecast: Forecast | None
     outdated: tuple[str, ...]
-    coming_forecast: Forecast | None
+    running_forecast: Forecast | None
 
     @property
     def market(self) -> Market:
@@ -107,13 +109,13 @@ class Comparison:
 
     @property
     def figures(self) -> list[Figures]:
-        return [result.figures for result in self.showings]
+        return [result.figures for result in self.results]
 
     @cached_property
     def overlaps(self) -> list[list[float]]:
         """The symmetric matrix of the share of page one that each pair of strategies has in common."""
-        matrix = np.ones((len(self.showings), len(self.showings)))
-        for (row, first), (column, second) in combinations(enumerate(self.showings), 2):
+        matrix = np.ones((len(self.results), len(self.results)))
+        for (row, first), (column, second) in combinations(enumerate(self.results), 2):
             matrix[row, column] = matrix[column, row] = first.pages.overlap(second.pages)
         return matrix.tolist()
 
@@ -125,7 +127,7 @@ def compare(
     references: Sequence[str],
     *,
     as_of: date | None = None,
-    searches: int = USUAL_SEARCHES,
+    searches: int = DEFAULT_SEARCH_COUNT,
     snapshot: Snapshot | None = None,
 ) -> Comparison:
     """Compare strategies on a market's typical searches. Each reference is NAME or NAME@VERSION."""
@@ -140,15 +142,17 @@ def compare(
     running, forecast = (
         latest_forecast(desk, actor, found_market, versions, state) for state in (RUNNING, FINISHED)
     )
-    outdated = tuple(changed_since(desk, forecast)) if forecast else ()
+    outdated = tuple(changes_since_forecast(desk, forecast)) if forecast else ()
     return Comparison(snapshot, cache.sample, versions, results, cache.even, forecast, outdated, running)
 
 
 def versions_to_compare(snapshot: Snapshot, references: Sequence[str]) -> tuple[Version, ...]:
     """Resolve references to versions, refusing too few, too many or a repeated one."""
-    if not FEWEST <= len(references) <= MOST:
-        raise RankdeskError(f"Name {FEWEST} to {MOST} strategies to compare, not {len(references)}.")
-    versions = tuple(map(snapshot.library.find, references))
+    if not MIN_STRATEGIES <= len(references) <= MAX_STRATEGIES:
+        raise RankdeskError(
+            f"Name {MIN_STRATEGIES} to {MAX_STRATEGIES} strategies to compare, not {len(references)}."
+        )
+    versions = tuple(map(snapshot.registry.find, references))
     if duplicate := next((version for version in versions if versions.count(version) > 1), None):
         raise RankdeskError(f"{duplicate.label} is named twice. Name another version as NAME@VERSION.")
     return versions
@@ -156,13 +160,13 @@ def versions_to_compare(snapshot: Snapshot, references: Sequence[str]) -> tuple[
 
 def _sample_cache(desk: Desk, snapshot: Snapshot, market: Market, day: date, searches: int) -> _SampleCache:
     """Return the snapshot's cached sample for this market, day and size, drawing it if there is none."""
-    caches: dict[tuple[int, date, int], _SampleCache] = snapshot.kept.get("samples", {})
+    caches: dict[tuple[int, date, int], _SampleCache] = snapshot.cache.get("samples", {})
     if (key := (market.id, day, searches)) in caches:
         return caches[key]
     now = moment_on(day, market, datetime.now(UTC))
-    sample = Sample(snapshot.catalog, market, now, typical_of(desk, snapshot, market, now, searches))
+    sample = Sample(snapshot.catalog, market, now, query_set_of(desk, snapshot, market, now, searches))
     if not len(sample.portfolio):
         raise NothingToCompareError(f"Not enough data: {market.name} has no active homes.")
-    cache = _SampleCache(sample, even_figures(sample))
-    snapshot.kept["samples"] = dict([*caches.items(), (key, cache)][-KEPT_SAMPLES:])
+    cache = _SampleCache(sample, equal_exposure_figures(sample))
+    snapshot.cache["samples"] = dict([*caches.items(), (key, cache)][-MAX_CACHED_SAMPLES:])
     return cache

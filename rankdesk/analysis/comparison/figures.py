@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rankdesk.analysis.comparison.sample import FirstPages, Sample
-from rankdesk.core.fairness import gini, lorenz, top_share
-from strategies.base.arrays import STEP, Floats, Ints
+from rankdesk.core.fairness import gini, lorenz_curve, top_share
+from strategies.base.arrays import QUANTUM, Floats, Ints
 from strategies.base.markets import Market
 from strategies.values import values_of
 
@@ -41,11 +41,14 @@ class Figures:
 def figures_of(pages: FirstPages) -> Figures:
     """Compute the figures, counting each impression as often as its search was made."""
     return _figures(
-        pages.sample, pages.rows.repeat(pages.times), pages.attention, pages.miles.repeat(pages.times)
+        pages.sample,
+        pages.rows.repeat(pages.frequencies),
+        pages.exposure,
+        pages.miles.repeat(pages.frequencies),
     )
 
 
-def even_figures(sample: Sample) -> Figures:
+def equal_exposure_figures(sample: Sample) -> Figures:
     """Compute the baseline: the figures if every home of the portfolio got equal exposure."""
     return _figures(sample, sample.portfolio, np.full(len(sample.portfolio), 1 / len(sample.portfolio)))
 
@@ -55,9 +58,9 @@ def band_edges(market: Market) -> list[float]:
     return [edge / market.units_per_mile for edge in BAND_EDGES[market.distance_unit]]
 
 
-def pooled(sample: Sample, exposure: Floats) -> Floats:
+def pool_by_owner(sample: Sample, exposure: Floats) -> Floats:
     """Return each home's exposure if every owner shared theirs out equally among their homes."""
-    return (np.bincount(sample.owners, exposure) / sample.holdings)[sample.owners]
+    return (np.bincount(sample.owners, exposure) / sample.homes_per_owner)[sample.owners]
 
 
 def evenness(sample: Sample, exposure: Floats) -> float:
@@ -65,18 +68,18 @@ def evenness(sample: Sample, exposure: Floats) -> float:
 
     It is 1 when every owner gets exposure in proportion to their homes, and near 0 when a few get it all.
     """
-    return 1 - gini(np.bincount(sample.owners, exposure).astype(np.float64), sample.holdings)
+    return 1 - gini(np.bincount(sample.owners, exposure).astype(np.float64), sample.homes_per_owner)
 
 
 def lorenz_curves(pages: FirstPages) -> dict[str, list[float] | None]:
     """Return the share of exposure that the least-seen 0%, 1%, ... 100% of homes get, singly and by owner."""
 
     def curve(amounts: Floats) -> list[float]:
-        return np.interp(np.linspace(0, 1, 101), *lorenz(amounts)).tolist()
+        return np.interp(np.linspace(0, 1, 101), *lorenz_curve(amounts)).tolist()
 
     sample = pages.sample
-    owners = curve(pooled(sample, pages.attention)) if sample.has_owners else None
-    return {"owners": owners, "homes": curve(pages.attention)}
+    owners = curve(pool_by_owner(sample, pages.exposure)) if sample.has_owners else None
+    return {"owners": owners, "homes": curve(pages.exposure)}
 
 
 def _figures(sample: Sample, shown_rows: Ints, exposure: Floats, miles: Floats | None = None) -> Figures:
@@ -88,8 +91,8 @@ def _figures(sample: Sample, shown_rows: Ints, exposure: Floats, miles: Floats |
         return float(np.median(known) if name == "price" else known.mean())
 
     by_owner, has_owners = np.bincount(sample.owners, exposure), sample.has_owners
-    largest = by_owner[sample.holdings == sample.holdings.max()].max()
-    edges = np.array(band_edges(sample.market)) + STEP / 2
+    largest = by_owner[sample.homes_per_owner == sample.homes_per_owner.max()].max()
+    edges = np.array(band_edges(sample.market)) + QUANTUM / 2
     bands = np.zeros(0)
     if miles is not None:
         bands = np.bincount(edges.searchsorted(miles), None, len(edges) + 1) / len(miles)
@@ -97,7 +100,7 @@ def _figures(sample: Sample, shown_rows: Ints, exposure: Floats, miles: Floats |
         price=average("price"),
         capacity=average("capacity"),
         rating=average("rating"),
-        new_homes_share=None if sample.new is None else float(exposure[sample.new].sum()),
+        new_homes_share=None if sample.new_mask is None else float(exposure[sample.new_mask].sum()),
         top_tenth_share=top_share(exposure),
         largest_owner_share=float(largest) if has_owners else None,
         most_seen_owner_share=float(by_owner.max()) if has_owners else None,

@@ -7,8 +7,8 @@ import numpy as np
 from rankdesk.analysis.comparison.sample import FirstPages
 from strategies.base.arrays import Column, Floats
 
-MOST_MOVERS = 10
-LEAST_MOVE = 1e-12
+MAX_MOVERS = 10
+MIN_MOVE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Movers:
 
 def home_movers(before: FirstPages, after: FirstPages) -> Movers:
     ids = before.sample.catalog.homes["id"][before.sample.portfolio]
-    return _movers(ids, np.ones(len(ids), np.int64), before.attention, after.attention)
+    return _movers(ids, np.ones(len(ids), np.int64), before.exposure, after.exposure)
 
 
 def owner_movers(before: FirstPages, after: FirstPages) -> Movers | None:
@@ -41,17 +41,17 @@ def owner_movers(before: FirstPages, after: FirstPages) -> Movers | None:
     sample = before.sample
     if not sample.has_owners:
         return None
-    ids = np.empty(len(sample.holdings), object)
+    ids = np.empty(len(sample.homes_per_owner), object)
     ids[sample.owners] = sample.catalog.homes["owner_id"][sample.portfolio]
     has_id = ids.astype(bool)
-    shares = (np.bincount(sample.owners, pages.attention)[has_id] for pages in (before, after))
-    return _movers(ids[has_id], sample.holdings[has_id], *shares)
+    shares = (np.bincount(sample.owners, pages.exposure)[has_id] for pages in (before, after))
+    return _movers(ids[has_id], sample.homes_per_owner[has_id], *shares)
 
 
 def _movers(ids: Column, homes: Column, before: Floats, after: Floats) -> Movers:
     def side(change: Floats) -> tuple[int, tuple[Move, ...]]:
-        moved = np.flatnonzero(change > LEAST_MOVE)
-        largest = moved[np.lexsort([ids[moved], -np.rint(change[moved] / LEAST_MOVE)])][:MOST_MOVERS]
+        moved = np.flatnonzero(change > MIN_MOVE)
+        largest = moved[np.lexsort([ids[moved], -np.rint(change[moved] / MIN_MOVE)])][:MAX_MOVERS]
         moves = (
             Move(ids[index], int(homes[index]), float(before[index]), float(after[index]))
             for index in largest

@@ -10,18 +10,18 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from rankdesk.core.fairness import attention, owner_numbers
-from rankdesk.tracking.query_sets import TypicalSearches
+from rankdesk.core.fairness import owner_numbers, position_bias
+from rankdesk.tracking.query_sets import QuerySet
 from strategies.base.arrays import Floats, Ints, Mask, find_sorted
 from strategies.base.markets import Market
 from strategies.candidates import Candidates
-from strategies.engine import Ranking, find, order_of
+from strategies.engine import Ranking, find_candidates, rank_candidates
 from strategies.index.catalog import Catalog
 from strategies.search import Search
 from strategies.strategy import Strategy
 from strategies.values import is_new
 
-REDRAWS = 200
+BOOTSTRAP_SAMPLES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,22 +31,24 @@ class Sample:
     catalog: Catalog
     market: Market
     now: datetime
-    typical: TypicalSearches
+    query_set: QuerySet
 
     @cached_property
     def searches(self) -> Counter[Search]:
         """Each distinct search, which is ranked only once, and how often it was made."""
-        return Counter(self.typical.searches)
+        return Counter(self.query_set.searches)
 
     @cached_property
-    def times(self) -> Ints:
+    def frequencies(self) -> Ints:
         """How often each distinct search was made, in the order of `searches`."""
         return np.array(list(self.searches.values()), np.int64)
 
     @cached_property
-    def redraws(self) -> Ints:
+    def bootstrap_samples(self) -> Ints:
         """Bootstrap resamples of `frequencies`, one a row. The seed is fixed, so results are repeatable."""
-        return np.random.default_rng(0).multinomial(self.times.sum(), self.times / self.times.sum(), REDRAWS)
+        return np.random.default_rng(0).multinomial(
+            self.frequencies.sum(), self.frequencies / self.frequencies.sum(), BOOTSTRAP_SAMPLES
+        )
 
     @cached_property
     def portfolio(self) -> Ints:
@@ -59,7 +61,7 @@ class Sample:
         return owner_numbers(self.catalog.homes, self.portfolio)
 
     @cached_property
-    def holdings(self) -> Ints:
+    def homes_per_owner(self) -> Ints:
         """How many homes each owner has."""
         return np.bincount(self.owners)
 
@@ -68,7 +70,7 @@ class Sample:
         return any(self.catalog.homes["owner_id"][self.portfolio])
 
     @cached_property
-    def new(self) -> Mask | None:
+    def new_mask(self) -> Mask | None:
         """Which homes of the portfolio are new. None if none is, or if no field says which."""
         homes, rows = self.catalog.homes, self.portfolio
         new = is_new(homes, rows, self.market.today(self.now))
@@ -84,15 +86,15 @@ class FirstPages:
     """
 
     sample: Sample
-    searches: Ints
-    places: Ints
+    search_indexes: Ints
+    positions: Ints
     rows: Ints
     miles: Floats
 
     @classmethod
-    def of_each(cls, sample: Sample, strategies: Sequence[Strategy]) -> list[Self]:
+    def for_strategies(cls, sample: Sample, strategies: Sequence[Strategy]) -> list[Self]:
         """Rank the sample with each strategy. The filters, which take the most time, run once for all."""
-        candidate_sets = (find(sample.catalog, search) for search in sample.searches if strategies)
+        candidate_sets = (find_candidates(sample.catalog, search) for search in sample.searches if strategies)
         pages = [
             [_first_page(homes, strategy, sample.market.page_size) for strategy in strategies]
             for homes in candidate_sets
@@ -111,24 +113,26 @@ class FirstPages:
         )
 
     @cached_property
-    def times(self) -> Ints:
+    def frequencies(self) -> Ints:
         """How often each impression was shown, which is how often its search was made."""
-        return self.sample.times[self.searches]
+        return self.sample.frequencies[self.search_indexes]
 
     @cached_property
     def _exposure_matrix(self) -> "csr_array[np.float64]":
         """The position-weighted exposure of each portfolio home (row) in each distinct search (column)."""
         homes, in_portfolio = find_sorted(self.sample.portfolio, self.rows)
-        weights = attention(self.sample.market.page_size)[self.places[in_portfolio]]
-        coordinates = homes[in_portfolio], self.searches[in_portfolio]
-        return csr_array((weights, coordinates), shape=(len(self.sample.portfolio), len(self.sample.times)))
+        weights = position_bias(self.sample.market.page_size)[self.positions[in_portfolio]]
+        coordinates = homes[in_portfolio], self.search_indexes[in_portfolio]
+        return csr_array(
+            (weights, coordinates), shape=(len(self.sample.portfolio), len(self.sample.frequencies))
+        )
 
     @cached_property
-    def attention(self) -> Floats:
+    def exposure(self) -> Floats:
         """Each home's share of the portfolio's exposure, which users see as "attention"."""
-        return self.attention_if(self.sample.times)
+        return self.exposure_given(self.sample.frequencies)
 
-    def attention_if(self, frequencies: Ints) -> Floats:
+    def exposure_given(self, frequencies: Ints) -> Floats:
         """Return each home's share of exposure if the distinct searches had these frequencies."""
         amounts: Floats = self._exposure_matrix @ frequencies.astype(np.float64)
         return amounts / (amounts.sum() or 1)
@@ -136,12 +140,12 @@ class FirstPages:
     def overlap(self, other: "FirstPages") -> float:
         """Return the share of impressions whose home `other` also has on page one of the same search."""
         keys, other_keys = (
-            pages.searches * len(self.sample.catalog.homes) + pages.rows for pages in (self, other)
+            pages.search_indexes * len(self.sample.catalog.homes) + pages.rows for pages in (self, other)
         )
         shared = np.isin(keys, other_keys, assume_unique=True, kind="sort")
-        return float(self.times[shared].sum() / max(self.times.sum(), other.times.sum()))
+        return float(self.frequencies[shared].sum() / max(self.frequencies.sum(), other.frequencies.sum()))
 
 
 def _first_page(homes: Candidates, strategy: Strategy, size: int) -> Ranking:
     """Rank one first page, without the record of what rules dropped, which holds all the candidates."""
-    return replace(order_of(homes, strategy, size), drops=())
+    return replace(rank_candidates(homes, strategy, size), drops=())

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from itertools import combinations
 
-from rankdesk.analysis.comparison.answers import NOT_ENOUGH, Answer, Answers, named
+from rankdesk.analysis.comparison.answers import NOT_ENOUGH, Answer, Answers, join_quoted
 from rankdesk.analysis.comparison.comparing import Comparison
-from rankdesk.analysis.comparison.sample import REDRAWS
+from rankdesk.analysis.comparison.sample import BOOTSTRAP_SAMPLES
 from rankdesk.analysis.comparison.tables import MEASURES
 from rankdesk.analysis.forecast import tables
-from rankdesk.analysis.forecast.verdicts import percent
-from rankdesk.merchandising.publishing.gaps import gaps, missing_values
-from rankdesk.tracking.events.sampling import DAYS
-from strategies.base.phrases import count, long_date
+from rankdesk.analysis.forecast.verdicts import format_percent
+from rankdesk.merchandising.publishing.gaps import data_gap_warnings, missing_value_warnings
+from rankdesk.tracking.events.sampling import SAMPLE_DAYS
+from strategies.base.phrases import count_noun, long_date
 
 # By figure: the words for the highest and the lowest, the value's template, and the ratio worth a mention.
 CONTRASTS = {
@@ -38,45 +38,52 @@ def summary_of(comparison: Comparison, answers: Answers) -> Summary:
     return Summary(_headline(answers.earning, answers.fairness), sentences)
 
 
-def scope(comparison: Comparison) -> str:
+def describe_scope(comparison: Comparison) -> str:
     """Say how many searches, homes and owners were compared, and as of which day."""
     sample = comparison.sample
-    origin = "logged" if sample.typical.are_logged else "generated"
-    owners = f" of {count(len(sample.holdings), 'owner')}" if sample.has_owners else ""
+    origin = "logged" if sample.query_set.are_logged else "generated"
+    owners = f" of {count_noun(len(sample.homes_per_owner), 'owner')}" if sample.has_owners else ""
     return (
-        f"{len(sample.typical):,} {origin} searches over {count(len(sample.portfolio), 'home')}{owners}, "
-        f"as of {long_date(sample.market.today(sample.now))}"
+        f"{len(sample.query_set):,} {origin} searches over "
+        f"{count_noun(len(sample.portfolio), 'home')}{owners}, as of "
+        f"{long_date(sample.market.today(sample.now))}"
     )
 
 
-def notes_on(comparison: Comparison) -> list[str]:
+def comparison_notes(comparison: Comparison) -> list[str]:
     """Return the caveats: where the searches come from, what is assumed, and what data is missing."""
     sample, forecast = comparison.sample, comparison.forecast
     notes = [f"The homes of {sample.market.name} are made up."] if sample.market.is_demo else []
-    if sample.typical.are_logged:
-        origin = f"The searches are real guests', from the last {DAYS} days: one for each visitor."
+    if sample.query_set.are_logged:
+        origin = f"The searches are real guests', from the last {SAMPLE_DAYS} days: one for each visitor."
     else:
-        places = count(len(set(sample.typical.places)), "place")
+        places = count_noun(len(set(sample.query_set.places)), "place")
         origin = f"The searches are generated, around {places} in proportion to their homes."
-    notes.append(" ".join([origin, *sample.typical.notes]))
+    notes.append(" ".join([origin, *sample.query_set.notes]))
     notes.append(
         f"Page one holds {sample.market.page_size} homes. Attention is assumed to fade down it, and to end "
-        f"there. To see how sure a lead is, the searches are sampled again at random {REDRAWS} times. That "
-        "allows for luck in which searches were picked, but not for guests who search differently."
+        f"there. To see how sure a lead is, the searches are sampled again at random {BOOTSTRAP_SAMPLES} "
+        "times. That allows for luck in which searches were picked, but not for guests who search "
+        "differently."
     )
     if forecast and forecast.result:
         caveat = "Real guests may choose differently from the assumed ones."
-        about = [f"Revenue is from forecast {forecast.id}.", tables.scope(forecast.plan, forecast.result)]
+        about = [
+            f"Revenue is from forecast {forecast.id}.",
+            tables.describe_scope(forecast.plan, forecast.result),
+        ]
         notes.append(" ".join([*about, caveat, *comparison.outdated]))
     if sample.has_owners and (
         unowned := sum(not owner_id for owner_id in sample.catalog.homes["owner_id"][sample.portfolio])
     ):
         notes.append(
-            f"A home with no owner counts as an owner of its own. That applies to {count(unowned, 'home')}."
+            "A home with no owner counts as an owner of its own. That applies to "
+            f"{count_noun(unowned, 'home')}."
         )
     for version in comparison.versions:
         notes += [
-            f"For “{version.label}”: {gap}" for gap in gaps(sample.catalog, version.strategy, [sample.market])
+            f"For “{version.label}”: {gap}"
+            for gap in data_gap_warnings(sample.catalog, version.strategy, [sample.market])
         ]
     return notes
 
@@ -84,7 +91,7 @@ def notes_on(comparison: Comparison) -> list[str]:
 def _headline(earning: Answer, fairness: Answer) -> str:
     fair = f"{fairness.headline} on page one" if fairness.doubt else fairness.headline
     if earning.is_clear and earning.leaders == fairness.leaders:
-        return f"{earning.headline} in simulation, and{fair.removeprefix(named(fairness.leaders))}."
+        return f"{earning.headline} in simulation, and{fair.removeprefix(join_quoted(fairness.leaders))}."
     if earning.is_clear and fairness.is_clear:
         return f"{earning.headline} in simulation, but {fair}."
     if earning.is_clear:
@@ -104,8 +111,8 @@ def _headline(earning: Answer, fairness: Answer) -> str:
 
 def _describe_tie(answer: Answer, subject: str, both_win: str) -> str:
     if len(answer.leaders) < len(answer.bars):
-        return f"{named(answer.leaders)} {both_win}, with no clear difference between them."
-    return f"There is no clear difference in {subject} between {named(answer.leaders)}."
+        return f"{join_quoted(answer.leaders)} {both_win}, with no clear difference between them."
+    return f"There is no clear difference in {subject} between {join_quoted(answer.leaders)}."
 
 
 def _describe_contrasts(comparison: Comparison) -> list[str]:
@@ -118,8 +125,8 @@ def _describe_contrasts(comparison: Comparison) -> list[str]:
         if None in values.values() or max(values.values()) <= ratio * min(values.values()):
             continue
         high, low = (
-            f"{named([label for label, label_value in values.items() if label_value == value])} "
-            f"({template.format(MEASURES[name].show(comparison.sample, value))})"
+            f"{join_quoted([label for label, label_value in values.items() if label_value == value])} "
+            f"({template.format(MEASURES[name].format_value(comparison.sample, value))})"
             for value in (max(values.values()), min(values.values()))
         )
         sentences.append(f"{'It' if sentences else 'Page one'} is {most} with {high} and {least} with {low}.")
@@ -133,21 +140,21 @@ def _describe_overlap(comparison: Comparison) -> str:
         (first, second): overlaps[first][second] for first, second in combinations(range(len(labels)), 2)
     }
     (first, second), share = max(pairs.items(), key=lambda pair: pair[1])
-    both = named([labels[first], labels[second]])
+    both = join_quoted([labels[first], labels[second]])
     if share == 1:
         return f"In every search, {both} have the same homes on page one."
     if share == 0:
         return "They never have a home on page one in common."
     if len(pairs) == 1:
-        return f"They have {percent(share)} of page one in common."
-    return f"The most alike are {both}, with {percent(share)} of page one in common."
+        return f"They have {format_percent(share)} of page one in common."
+    return f"The most alike are {both}, with {format_percent(share)} of page one in common."
 
 
 def _personalisation_caveats(comparison: Comparison) -> list[str]:
     personal = [version.label for version in comparison.versions if version.strategy.is_personal]
     if not personal:
         return []
-    return [f"These guests are anonymous, so what members get from {named(personal)} is not counted."]
+    return [f"These guests are anonymous, so what members get from {join_quoted(personal)} is not counted."]
 
 
 def _missing_value_caveats(comparison: Comparison) -> list[str]:
@@ -155,10 +162,10 @@ def _missing_value_caveats(comparison: Comparison) -> list[str]:
     affected = [
         version.label
         for version in comparison.versions
-        if missing_values(catalog, version.strategy, [market])
+        if missing_value_warnings(catalog, version.strategy, [market])
     ]
     return (
-        [f"Most homes here lack values that matter to {named(affected)}: see the notes below."]
+        [f"Most homes here lack values that matter to {join_quoted(affected)}: see the notes below."]
         if affected
         else []
     )

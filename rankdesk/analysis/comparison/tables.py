@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rankdesk.analysis.comparison.answers import NOT_ENOUGH, score
+from rankdesk.analysis.comparison.answers import NOT_ENOUGH, format_evenness
 from rankdesk.analysis.comparison.comparing import Comparison
 from rankdesk.analysis.comparison.sample import Sample
-from rankdesk.analysis.forecast.verdicts import percent
+from rankdesk.analysis.forecast.verdicts import format_percent
 
-YARDSTICK = "If all were seen equally"
+BASELINE_TITLE = "If all were seen equally"
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Measure:
 
     title: str
     meaning: str
-    show: Callable[[Sample, float], str] = lambda _, value: percent(value)
+    format_value: Callable[[Sample, float], str] = lambda _, value: format_percent(value)
 
 
 # Keyed by the field's name in `Figures`.
@@ -25,31 +25,33 @@ MEASURES = {
     "price": Measure(
         "Price",
         "the middle one on page one",
-        lambda sample, value: f"{sample.market.money(round(value))} a {sample.market.lets_by}",
+        lambda sample, value: f"{sample.market.format_money(round(value))} a {sample.market.lets_by}",
     ),
     "capacity": Measure("Sleeps", "on average, on page one", lambda _, value: f"{value:.1f}"),
     "rating": Measure("Rating", "on average, of those rated on page one", lambda _, value: f"{value:.2f}"),
     "distance_miles": Measure(
         "Distance",
         "on average, on page one, from the place searched",
-        lambda sample, value: sample.market.distance(value),
+        lambda sample, value: sample.market.format_distance(value),
     ),
     "homes_reached": Measure(
         "Homes that reach page one",
         "in any search",
-        lambda sample, value: f"{value:,} ({percent(value / len(sample.portfolio))})",
+        lambda sample, value: f"{value:,} ({format_percent(value / len(sample.portfolio))})",
     ),
     "owners_reached": Measure(
         "Owners who reach page one",
         "in any search",
-        lambda sample, value: f"{value:,} ({percent(value / len(sample.holdings))})",
+        lambda sample, value: f"{value:,} ({format_percent(value / len(sample.homes_per_owner))})",
     ),
     "new_homes_share": Measure("New homes' share", "of attention"),
     "top_tenth_share": Measure("Most-seen tenth's share", "of attention, by home"),
     "largest_owner_share": Measure("Largest owner's share", "of attention; the owner with the most homes"),
     "most_seen_owner_share": Measure("Most-seen owner's share", "of attention"),
     "evenness": Measure(
-        "Evenness among owners", "100 is in proportion to their homes", lambda _, value: score(value)
+        "Evenness among owners",
+        "100 is in proportion to their homes",
+        lambda _, value: format_evenness(value),
     ),
 }
 
@@ -60,7 +62,7 @@ def fine_percent(share: float) -> str:
 
 
 @dataclass(frozen=True)
-class Line:
+class FigureRow:
     """One figure's row of the table.
 
     `cells` has each strategy's value as text, `sizes` each value as a share of the largest, and `even` the
@@ -73,15 +75,16 @@ class Line:
     even: str
 
 
-def figure_lines(comparison: Comparison) -> list[Line]:
+def figure_rows(comparison: Comparison) -> list[FigureRow]:
     """Return a row for each of `MEASURES`."""
     rows = []
     for name, measure in MEASURES.items():
-        values = [getattr(figures, name) for figures in (*comparison.figures, comparison.even)]
+        values = [getattr(figures, name) for figures in (*comparison.figures, comparison.even_figures)]
         *cells, even = (
-            NOT_ENOUGH if value is None else measure.show(comparison.sample, value) for value in values
+            NOT_ENOUGH if value is None else measure.format_value(comparison.sample, value)
+            for value in values
         )
         largest = max(value or 0 for value in values[:-1]) or 1
         sizes = tuple((value or 0) / largest for value in values[:-1])
-        rows.append(Line(measure, tuple(cells), sizes, "" if values[-1] is None else even))
+        rows.append(FigureRow(measure, tuple(cells), sizes, "" if values[-1] is None else even))
     return rows

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from models import ChangeRow, ComplaintRow, HomeRow
-from rankdesk.analysis.rank_reports.requests import Note, checked_note, note_of
+from rankdesk.analysis.rank_reports.requests import Note, note_of, validate_note
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.desk import Desk
@@ -21,7 +21,7 @@ class Complaint:
 
 def record_complaint(desk: Desk, actor: Actor, home_id: str, text: str) -> None:
     actor.require(Right.SUPPORT_OWNERS)
-    text = checked_note(text, "Say what the owner complained of.")
+    text = validate_note(text, "Say what the owner complained of.")
     with desk.write(actor, "support", f"Recorded a complaint about home {home_id}") as write:
         write.change.reason = text
         if write.session.get(HomeRow, home_id) is None:

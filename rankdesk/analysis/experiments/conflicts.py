@@ -3,7 +3,7 @@
 from sqlalchemy.orm import Session
 
 from models import ChangeRow
-from rankdesk.core.edits import change_since, conflict
+from rankdesk.core.edits import change_since, conflict_error
 from rankdesk.store.desk import Write
 from strategies.index.text import fold
 
@@ -19,7 +19,7 @@ def begin_step(write: Write, name: str, step: str, seen: int | None) -> str | No
         write.change.details = _details(name, step)
         return None
     if (latest.actor, latest.details) != (write.change.actor, _details(name, step)):
-        raise conflict(latest)
+        raise conflict_error(latest)
     write.discard()
     return f"{latest.summary}."
 
@@ -27,7 +27,7 @@ def begin_step(write: Write, name: str, step: str, seen: int | None) -> str | No
 def require_unchanged(session: Session, name: str, seen: int | None) -> None:
     """Refuse a write that depends on another experiment, if that one has changed after revision `seen`."""
     if latest := _latest_change(session, name, seen):
-        raise conflict(latest)
+        raise conflict_error(latest)
 
 
 def _latest_change(session: Session, name: str, seen: int | None) -> ChangeRow | None:

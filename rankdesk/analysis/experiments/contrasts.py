@@ -11,7 +11,7 @@ from rankdesk.analysis.experiments.tallies import Tally
 from rankdesk.core import sequential
 
 # Below this many booking visitors expected in the smaller arm, the normal approximation is not trusted.
-FEWEST_BOOKERS = 20
+MIN_BOOKERS = 20
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Contrast:
     information: float
 
     @property
-    def is_clear(self) -> bool:
+    def is_significant(self) -> bool:
         return self.low > 0 or self.high < 0
 
 
 @dataclass(frozen=True)
-class Ordinary:
+class FixedHorizonResult:
     """The relative interval and p-value of the fixed-horizon test, valid only for one planned look."""
 
     low: float | None
@@ -45,12 +45,12 @@ class Ordinary:
 
 def value_of(tally: Tally, measure: Measure) -> float | None:
     """Return the measure's value in an arm, or None if its denominator is zero."""
-    return tally.total(measure.of) / per if (per := tally.total(measure.per)) else None
+    return tally.total(measure.numerator) / per if (per := tally.total(measure.denominator)) else None
 
 
 def variance_of(tally: Tally, measure: Measure) -> float:
     """Return the measure's variance per visitor, by the delta method for a ratio. It needs two visitors."""
-    return max(_aggregates(tally, measure).ratio_var(measure.of, measure.per), 0)
+    return max(_aggregates(tally, measure).ratio_var(measure.numerator, measure.denominator), 0)
 
 
 def expected_bookers(control: Tally, arm: Tally) -> float:
@@ -62,13 +62,15 @@ def expected_bookers(control: Tally, arm: Tally) -> float:
     return bookers and bookers * min(control.visitors, arm.visitors) / (control.visitors + arm.visitors)
 
 
-def contrast(control: Tally, arm: Tally, measure: Measure, change: float, rivals: int) -> Contrast | None:
+def sequential_contrast(
+    control: Tally, arm: Tally, measure: Measure, change: float, rivals: int
+) -> Contrast | None:
     """Run the sequential test of `arm` against the control, or return None while there is too little data.
 
     `change` is the minimum detectable effect, as a share, and `rivals` the number of arms besides the
     control.
     """
-    if expected_bookers(control, arm) < FEWEST_BOOKERS:
+    if expected_bookers(control, arm) < MIN_BOOKERS:
         return None
     base, value = value_of(control, measure) or 0, value_of(arm, measure) or 0
     variances, arm_share = (
@@ -84,29 +86,32 @@ def contrast(control: Tally, arm: Tally, measure: Measure, change: float, rivals
         max(variances[1], pooled) / arm.visitors,
     )
     information = (change * (base + arm_share * (value - base))) ** 2 / (base_variance + arm_variance)
-    z_squared = sequential.boundary(information, sequential.ALPHA / rivals) ** 2
+    z_squared = sequential.critical_z(information, sequential.ALPHA / rivals) ** 2
     low, high = _fieller_interval(base, value, z_squared * base_variance, z_squared * arm_variance)
     p = sequential.p_value((value - base) / sqrt(base_variance + arm_variance), information)
     return Contrast(value / base - 1 if base else inf, low - 1, high - 1, min(1, p * rivals), information)
 
 
-def ordinary(control: Tally, arm: Tally, measure: Measure) -> Ordinary | None:
+def fixed_horizon_test(control: Tally, arm: Tally, measure: Measure) -> FixedHorizonResult | None:
     """Run the fixed-horizon test, or return None without enough data.
 
     The variance is pooled for conversion, as in the usual test of two proportions; the others use Welch's
     test.
     """
-    if any(tally.visitors < 2 or not tally.total(measure.per) for tally in (control, arm)):
+    if any(tally.visitors < 2 or not tally.total(measure.denominator) for tally in (control, arm)):
         return None
     if not variance_of(control, measure) + variance_of(arm, measure):
         return None
-    test = RatioOfMeans(measure.of, measure.per, equal_var=measure.of == "converted")
+    test = RatioOfMeans(measure.numerator, measure.denominator, equal_var=measure.numerator == "converted")
     result = test.analyze_aggregates(_aggregates(control, measure), _aggregates(arm, measure))
-    low, high = finite(result.rel_effect_size_ci_lower), finite(result.rel_effect_size_ci_upper)
-    return Ordinary(low, high, result.pvalue) if isfinite(result.pvalue) else None
+    low, high = (
+        finite_or_none(result.rel_effect_size_ci_lower),
+        finite_or_none(result.rel_effect_size_ci_upper),
+    )
+    return FixedHorizonResult(low, high, result.pvalue) if isfinite(result.pvalue) else None
 
 
-def finite(number: float) -> float | None:
+def finite_or_none(number: float) -> float | None:
     return float(number) if isfinite(number) else None
 
 
@@ -122,7 +127,7 @@ def _fieller_interval(base: float, value: float, base_bound: float, arm_bound: f
 
 
 def _aggregates(tally: Tally, measure: Measure) -> Aggregates:
-    size, numerator, denominator = tally.visitors, measure.of, measure.per
+    size, numerator, denominator = tally.visitors, measure.numerator, measure.denominator
 
     def covariance(a: str, b: str) -> float:
         return (tally.total(f"{a}*{b}") - tally.total(a) * tally.total(b) / size) / (size - 1)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from rankdesk.analysis.experiments import text
-from rankdesk.analysis.experiments.contrasts import finite, ordinary
+from rankdesk.analysis.experiments.contrasts import finite_or_none, fixed_horizon_test
 from rankdesk.analysis.experiments.guardrails import complaints_rose
 from rankdesk.analysis.experiments.measures import MEASURES, Measure
 from rankdesk.analysis.experiments.readouts import Readout
@@ -25,13 +25,16 @@ def readout_data(readout: Readout) -> dict[str, Any]:
         "explanation": text.explanation(readout),
         "warnings": text.warnings(readout),
         "notes": text.notes(readout),
-        "remaining": asdict(readout.wait) if readout.wait else None,
+        "remaining": asdict(readout.remaining) if readout.remaining else None,
         "split": {
             "p_value": verdict.split_p,
             "as_planned": verdict.split_p >= SPLIT_ALPHA,
-            "assumed_even": readout.is_assumed,
+            "assumed_even": readout.is_plan_assumed,
         },
-        "left_out": {"searches_without_visitor": tallies.nameless, "visitors_in_several_arms": tallies.mixed},
+        "left_out": {
+            "searches_without_visitor": tallies.anonymous_searches,
+            "visitors_in_several_arms": tallies.mixed_visitors,
+        },
         "complaints": {"during": during, "before": before, "breached": bool(complaints_rose(during, before))},
         "arms": [_arm(readout, index) for index in range(len(experiment.arms))],
     }
@@ -74,11 +77,11 @@ def _measure(readout: Readout, index: int, measure: Measure) -> dict[str, Any]:
     if not index:
         return {"value": value}
     sequential = readout.contrast(index, measure)
-    fixed = None if value is None else ordinary(readout.arms[0], readout.arms[index], measure)
+    fixed = None if value is None else fixed_horizon_test(readout.arms[0], readout.arms[index], measure)
     return {
         "value": value,
         "change": value / base - 1 if base and value is not None else None,
         "always_valid": sequential
-        and {"p_value": sequential.p, "low": sequential.low, "high": finite(sequential.high)},
+        and {"p_value": sequential.p, "low": sequential.low, "high": finite_or_none(sequential.high)},
         "fixed_horizon": fixed and {"p_value": fixed.p, "low": fixed.low, "high": fixed.high},
     }

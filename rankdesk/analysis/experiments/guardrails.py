@@ -9,15 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import binomtest
 
-from rankdesk.analysis.experiments.contrasts import ordinary, value_of
+from rankdesk.analysis.experiments.contrasts import fixed_horizon_test, value_of
 from rankdesk.analysis.experiments.measures import CANCELLED, NEW_HOMES, Measure
-from rankdesk.analysis.experiments.tallies import Served, Tally
+from rankdesk.analysis.experiments.tallies import ServingStats, Tally
 from rankdesk.core.fairness import top_share
 
-ALARM = 0.05
-WORSE_BY = 1.25
-TOP_HOMES, FEWEST_BOOKINGS, DRAWS = 10, 30, 20
-SLOWER_MS, FEWEST_SEARCHES = 10, 500
+GUARDRAIL_ALPHA = 0.05
+BREACH_RATIO = 1.25
+TOP_HOMES, MIN_BOOKINGS, SUBSAMPLES = 10, 30, 20
+SLOWER_MS, MIN_SEARCHES = 10, 500
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class Guardrail:
     values: tuple[float | None, ...]
     breached: tuple[bool, ...]
 
-    def shown(self, index: int) -> str:
+    def format_value(self, index: int) -> str:
         if (value := self.values[index]) is None:
             return "Not enough data"
         return f"{value:,.1f} ms" if self.name == "p99_latency_ms" else f"{value:.1%}"
 
 
-def guardrails_of(arms: Sequence[Tally], served: Sequence[Served]) -> tuple[Guardrail, ...]:
+def guardrails_of(arms: Sequence[Tally], served: Sequence[ServingStats]) -> tuple[Guardrail, ...]:
     """Check new homes' share, the concentration of bookings, cancellations and latency in each arm."""
     return (
         _ratio_guardrail("new_homes_share", NEW_HOMES, "starves new homes", arms, more_is_worse=False),
@@ -56,7 +56,9 @@ def complaints_rose(during: int, before: int) -> bool:
 
     Owners are in no arm, so this sets the experiment's time against as long a time before it.
     """
-    return during > before and binomtest(during, during + before, alternative="greater").pvalue < ALARM
+    return (
+        during > before and binomtest(during, during + before, alternative="greater").pvalue < GUARDRAIL_ALPHA
+    )
 
 
 def _ratio_guardrail(
@@ -66,10 +68,16 @@ def _ratio_guardrail(
     values, breached = tuple(value_of(tally, measure) for tally in arms), []
     for arm, value in zip(arms, values, strict=True):
         larger, smaller = (value, values[0]) if more_is_worse else (values[0], value)
-        test = ordinary(arms[0], arm, measure) if (larger or 0) > WORSE_BY * (smaller or 0) else None
+        test = (
+            fixed_horizon_test(arms[0], arm, measure)
+            if (larger or 0) > BREACH_RATIO * (smaller or 0)
+            else None
+        )
         # With a handful of bookings, an arm with none of a kind seems not to vary at all.
-        expected = max(value or 0, values[0] or 0) * min(tally.total(measure.per) for tally in (arms[0], arm))
-        breached.append(test is not None and test.p < ALARM and expected >= 3)
+        expected = max(value or 0, values[0] or 0) * min(
+            tally.total(measure.denominator) for tally in (arms[0], arm)
+        )
+        breached.append(test is not None and test.p < GUARDRAIL_ALPHA and expected >= 3)
     return Guardrail(name, measure.title, harm, values, tuple(breached))
 
 
@@ -78,27 +86,29 @@ def _concentration(arms: Sequence[Tally]) -> Guardrail:
 
     Fewer bookings always look more concentrated, so every arm is subsampled to the same number.
     """
-    size = min((total for tally in arms if (total := sum(tally.by_home)) >= FEWEST_BOOKINGS), default=None)
+    size = min((total for tally in arms if (total := sum(tally.by_home)) >= MIN_BOOKINGS), default=None)
     random = np.random.default_rng(0)
 
     def share(by_home: list[int]) -> float | None:
         if size is None or sum(by_home) < size:
             return None
-        draws = random.multivariate_hypergeometric(by_home, size, DRAWS).astype(float)
+        draws = random.multivariate_hypergeometric(by_home, size, SUBSAMPLES).astype(float)
         return float(np.mean([top_share(draw, min(TOP_HOMES / len(draw), 1)) for draw in draws]))
 
     base, *_ = values = tuple(share(tally.by_home) for tally in arms)
-    breached = tuple(bool(base and value and value > max(WORSE_BY * base, base + 0.05)) for value in values)
+    breached = tuple(
+        bool(base and value and value > max(BREACH_RATIO * base, base + 0.05)) for value in values
+    )
     title = f"Top {TOP_HOMES} homes' share of bookings"
     return Guardrail("top_homes_share", title, "crowds bookings onto a few homes", values, breached)
 
 
-def _latency(served: Sequence[Served]) -> Guardrail:
-    base = served[0].p99 if served[0].searches >= FEWEST_SEARCHES else None
+def _latency(served: Sequence[ServingStats]) -> Guardrail:
+    base = served[0].p99 if served[0].searches >= MIN_SEARCHES else None
     breached = tuple(
         base is not None
-        and stats.searches >= FEWEST_SEARCHES
-        and (stats.p99 or 0) > max(WORSE_BY * base, base + SLOWER_MS)
+        and stats.searches >= MIN_SEARCHES
+        and (stats.p99 or 0) > max(BREACH_RATIO * base, base + SLOWER_MS)
         for stats in served
     )
     values = tuple(stats.p99 for stats in served)

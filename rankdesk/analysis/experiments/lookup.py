@@ -3,11 +3,11 @@
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from rankdesk.analysis.experiments.measures import USUAL_CHANGE, USUAL_MEASURE
+from rankdesk.analysis.experiments.measures import DEFAULT_CHANGE, DEFAULT_MEASURE
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.catalog.experiments import Experiment, load_experiments
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.desk import Desk
 from strategies.index.text import fold
 
@@ -21,7 +21,7 @@ LOGGED_NAMES = text("""
     )
     SELECT name FROM names WHERE name IS NOT NULL
 """)
-ORDER = ("running", "draft", "stopped", "imported")
+STATE_ORDER = ("running", "draft", "stopped", "imported")
 
 
 def list_experiments(desk: Desk, actor: Actor) -> list[Experiment]:
@@ -36,10 +36,14 @@ def all_experiments(session: Session) -> list[Experiment]:
 
     An imported one has no arms or market until its plan is given.
     """
-    stored = load_experiments(session, {version.id: version for version in Library.load(session).versions})
+    stored = load_experiments(
+        session, {version.id: version for version in StrategyRegistry.load(session).versions}
+    )
     names = sorted(set(session.scalars(LOGGED_NAMES)) - {experiment.name for experiment in stored})
-    imported = [Experiment(name, None, (), USUAL_MEASURE, USUAL_CHANGE, is_imported=True) for name in names]
-    return sorted([*reversed(stored), *imported], key=lambda experiment: ORDER.index(experiment.state))
+    imported = [
+        Experiment(name, None, (), DEFAULT_MEASURE, DEFAULT_CHANGE, is_imported=True) for name in names
+    ]
+    return sorted([*reversed(stored), *imported], key=lambda experiment: STATE_ORDER.index(experiment.state))
 
 
 def find_experiment(session: Session, name: str) -> Experiment:

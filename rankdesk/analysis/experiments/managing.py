@@ -19,16 +19,16 @@ from rankdesk.core.actors import Actor
 from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.merchandising.publishing.audience import audience_of
 from rankdesk.merchandising.publishing.publications import record_publication
-from rankdesk.merchandising.publishing.reading import without_homes
+from rankdesk.merchandising.publishing.reading import snapshot_without_homes
 from rankdesk.search.opensearch.servable import require_servable
 from rankdesk.store.catalog.experiments import Arm, Experiment, State
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.catalog.strategy_registry import Library
-from rankdesk.store.desk import Desk, Write, further_change
-from strategies.base.phrases import figure, listing
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
+from rankdesk.store.desk import Desk, Write, nested_change
+from strategies.base.phrases import format_figure, join_with_and
 from strategies.index.text import fold
 
-STATES: dict[State, str] = {
+STATE_PHRASES: dict[State, str] = {
     "draft": "has not started",
     "running": "is running",
     "stopped": "has stopped",
@@ -46,19 +46,19 @@ def create_experiment(
         for taken in all_experiments(write.session):
             if fold(taken.name) == fold(plan.name):
                 raise ConflictError(f"There is already an experiment called “{taken.name}”.")
-        snapshot = without_homes(write.session)
+        snapshot = snapshot_without_homes(write.session)
         draft = replace(plan.draft(snapshot), salt=secrets.token_hex(16))
         if seen is not None:
-            _require_same_strategies(snapshot.library, draft, seen)
+            _require_same_strategies(snapshot.registry, draft, seen)
         store_experiment(write, draft)
-        arms = listing([arm.label for arm in draft.arms])
+        arms = join_with_and([arm.label for arm in draft.arms])
         write.change.summary = f"Set up the experiment {draft.name} ({arms})"
         if start:
             _start(desk, write, draft)
     return f"{write.change.summary}."
 
 
-def _require_same_strategies(registry: Library, draft: Experiment, seen: int) -> None:
+def _require_same_strategies(registry: StrategyRegistry, draft: Experiment, seen: int) -> None:
     """Refuse a plan if an arm's name, or "the live strategy", has come to mean another version."""
     for arm in draft.arms:
         if arm.version and arm.version.revision > seen:
@@ -72,7 +72,7 @@ def _require_same_strategies(registry: Library, draft: Experiment, seen: int) ->
         for publication in registry.publications
         if not publication.withdrawal or publication.withdrawal.revision > seen
     ]
-    registry_then = Library(
+    registry_then = StrategyRegistry(
         publications=tuple(
             replace(publication, withdrawal=None)
             for publication in not_withdrawn
@@ -94,7 +94,7 @@ def start_experiment(desk: Desk, actor: Actor, name: str, *, seen: int | None = 
 
 def _start(desk: Desk, write: Write, draft: Experiment) -> None:
     require_servable(write.session, desk.settings, *(arm.version for arm in draft.arms))
-    if other := Library.load(write.session).running.get(draft.market_id):
+    if other := StrategyRegistry.load(write.session).running_experiments.get(draft.market_id):
         raise ConflictError(
             f"{other.name} is running in this market, and a market runs one experiment at a time. "
             "Stop it first."
@@ -103,7 +103,9 @@ def _start(desk: Desk, write: Write, draft: Experiment) -> None:
         raise ConflictError(f"Imported searches already belong to {draft.name}. Set up one by another name.")
     now = datetime.now(UTC)
     _update(write, draft, started_at=now, ramps={now.isoformat(): draft.enrolment})
-    write.change.summary = f"Started the experiment {draft.name} with {figure(draft.enrolment)}% of visitors"
+    write.change.summary = (
+        f"Started the experiment {draft.name} with {format_figure(draft.enrolment)}% of visitors"
+    )
 
 
 def ramp_experiment(desk: Desk, actor: Actor, name: str, enrolment: float, *, seen: int | None = None) -> str:
@@ -114,13 +116,13 @@ def ramp_experiment(desk: Desk, actor: Actor, name: str, enrolment: float, *, se
         experiment = _find_in_state(write, name, "ramped up", "running")
         if not experiment.enrolment < enrolment <= 100:
             raise RankdeskError(
-                f"{experiment.name} enrols {figure(experiment.enrolment)}% of visitors. A ramp goes up from "
-                "there, to at most 100%: going down would take visitors out of their arms."
+                f"{experiment.name} enrols {format_figure(experiment.enrolment)}% of visitors. A ramp goes "
+                "up from there, to at most 100%: going down would take visitors out of their arms."
             )
         ramps = {at.isoformat(): share for at, share in (*experiment.ramps, (datetime.now(UTC), enrolment))}
         _update(write, experiment, enrolment=enrolment, ramps=ramps)
         write.change.summary = (
-            f"Ramped the experiment {experiment.name} up to {figure(enrolment)}% of visitors"
+            f"Ramped the experiment {experiment.name} up to {format_figure(enrolment)}% of visitors"
         )
     return f"{write.change.summary}."
 
@@ -146,9 +148,12 @@ def publish_arm(
     With `seen`, it is also refused if the market's strategy or its running experiment has changed since.
     """
     with desk.write(actor, "experiment", reason=reason) as write:
-        experiment, snapshot = find_experiment(write.session, name), without_homes(write.session)
+        experiment, snapshot = find_experiment(write.session, name), snapshot_without_homes(write.session)
         _require_state(experiment, "published", "running", "stopped")
-        arm, running = arm_named(experiment, arm_name), snapshot.library.running.get(experiment.market_id)
+        arm, running = (
+            arm_named(experiment, arm_name),
+            snapshot.registry.running_experiments.get(experiment.market_id),
+        )
         if running and running.name != experiment.name:
             require_unchanged(write.session, running.name, seen)
         ended = begin_step(write, experiment.name, f"publish {arm.name}", seen)
@@ -156,7 +161,7 @@ def publish_arm(
             raise RankdeskError(f"{arm.strategy} has been deleted, so it cannot be published.")
         market = snapshot.catalog.markets[experiment.market_id or 0]
         why = reason or f"Arm {arm.name} of the experiment {experiment.name}"
-        with further_change(write, actor, "publish", why) as publishing:
+        with nested_change(write, actor, "publish", why) as publishing:
             published = record_publication(
                 publishing, desk.settings, arm.version.reference, market.name, seen=seen
             )
@@ -176,10 +181,10 @@ def publish_arm(
             if publishing.discarded and experiment.published_arm == arm.name:
                 write.discard()
                 return published
-    return " ".join([published, *who_gets(snapshot, experiment, arm), ended])
+    return " ".join([published, *describe_arm_audience(snapshot, experiment, arm), ended])
 
 
-def who_gets(snapshot: Snapshot, experiment: Experiment, arm: Arm) -> list[str]:
+def describe_arm_audience(snapshot: Snapshot, experiment: Experiment, arm: Arm) -> list[str]:
     """Return sentences on which guests get an arm's version once published, until when, and on what pages."""
     market = snapshot.catalog.markets[experiment.market_id or 0]
     audience = audience_of(snapshot, arm.version, market, datetime.now(UTC), ending=experiment.name)
@@ -216,7 +221,9 @@ def describe_experiment(
         if not arms_and_markets:
             raise RankdeskError(f"The searches of {name} are gone.")
         if missing := sorted({arm for arm, _ in arms_and_markets if arm} - plan.split.keys()):
-            raise RankdeskError(f"The split leaves out {listing(missing)}, which searches of {name} are in.")
+            raise RankdeskError(
+                f"The split leaves out {join_with_and(missing)}, which searches of {name} are in."
+            )
         arms = tuple(Arm(name, arm, weight) for arm, weight in plan.split.items())
         market_id = min(market_id for _, market_id in arms_and_markets)
         write.session.execute(delete(ExperimentRow).filter_by(name=name))
@@ -256,7 +263,7 @@ def _find_in_state(write: Write, name: str, verb: str, state: State) -> Experime
 
 def _require_state(experiment: Experiment, verb: str, *states: State) -> None:
     if experiment.state not in states:
-        raise ConflictError(f"{experiment.name} {STATES[experiment.state]}, so it cannot be {verb}.")
+        raise ConflictError(f"{experiment.name} {STATE_PHRASES[experiment.state]}, so it cannot be {verb}.")
 
 
 def _update(write: Write, experiment: Experiment, **values: Any) -> None:

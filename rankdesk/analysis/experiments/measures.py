@@ -14,22 +14,22 @@ class Measure(NamedTuple):
     """
 
     title: str
-    of: str
-    per: str | None = None
+    numerator: str
+    denominator: str | None = None
 
     @property
     def is_money(self) -> bool:
-        return self.of == "revenue"
+        return self.numerator == "revenue"
 
     @property
-    def words(self) -> str:
+    def phrase(self) -> str:
         """The title as it reads inside a sentence."""
         return self.title.lower()
 
-    def shown(self, value: float | None, market: Market) -> str:
+    def format_value(self, value: float | None, market: Market) -> str:
         if value is None:
             return "No data"
-        return market.money(round(value, 2)) if self.is_money else f"{value:.2%}"
+        return market.format_money(round(value, 2)) if self.is_money else f"{value:.2%}"
 
 
 MEASURES: dict[str, Measure] = {
@@ -40,5 +40,5 @@ MEASURES: dict[str, Measure] = {
 }
 CANCELLED = Measure("Cancelled within 7 days", "cancelled", "made")
 NEW_HOMES = Measure("New homes' share of bookings", "new", "bookings")
-USUAL_MEASURE: MeasureName = "conversion"
-USUAL_CHANGE, USUAL_ENROLMENT = 10.0, 20.0  # percent
+DEFAULT_MEASURE: MeasureName = "conversion"
+DEFAULT_CHANGE, DEFAULT_ENROLMENT = 10.0, 20.0  # percent

@@ -8,13 +8,19 @@ from functools import cached_property
 from sqlalchemy.orm import Session
 
 from rankdesk.analysis.experiments.complaints import Complaint, complaints_between
-from rankdesk.analysis.experiments.contrasts import Contrast, contrast, value_of
-from rankdesk.analysis.experiments.durations import Wait, remaining_wait
+from rankdesk.analysis.experiments.contrasts import Contrast, sequential_contrast, value_of
+from rankdesk.analysis.experiments.durations import DurationEstimate, remaining_duration
 from rankdesk.analysis.experiments.guardrails import Guardrail, guardrails_of
 from rankdesk.analysis.experiments.lookup import find_experiment
 from rankdesk.analysis.experiments.measures import MEASURES, Measure
-from rankdesk.analysis.experiments.tallies import Served, Tallies, Tally, served, tally_experiment
-from rankdesk.analysis.experiments.verdicts import Verdict, judge
+from rankdesk.analysis.experiments.tallies import (
+    ServingStats,
+    Tallies,
+    Tally,
+    serving_stats,
+    tally_experiment,
+)
+from rankdesk.analysis.experiments.verdicts import Verdict, judge_arms
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.store.catalog.experiments import Arm, Experiment
@@ -36,10 +42,10 @@ class Readout:
     experiment: Experiment
     market: Market
     tallies: Tallies
-    served: tuple[Served, ...]
+    served: tuple[ServingStats, ...]
     complaints: tuple[Complaint, ...]
     complaints_before: int
-    is_assumed: bool
+    is_plan_assumed: bool
     has_one_currency: bool
     now: datetime
 
@@ -54,18 +60,18 @@ class Readout:
     @cached_property
     def verdict(self) -> Verdict:
         weights, change = [arm.weight for arm in self.experiment.arms], self.experiment.change / 100
-        return judge(self.arms, weights, self.measure, change, self.tallies.mixed)
+        return judge_arms(self.arms, weights, self.measure, change, self.tallies.mixed_visitors)
 
     @property
     def winner(self) -> Arm | None:
         return None if self.verdict.winner is None else self.experiment.arms[self.verdict.winner]
 
     @cached_property
-    def wait(self) -> Wait | None:
+    def remaining(self) -> DurationEstimate | None:
         """How much longer it needs. None unless it is too early to tell and that can be estimated."""
         if self.verdict.outcome != "too_early":
             return None
-        return remaining_wait(self.experiment, self.arms, self.tallies, self.verdict, self.now)
+        return remaining_duration(self.experiment, self.arms, self.tallies, self.verdict, self.now)
 
     @cached_property
     def guardrails(self) -> tuple[Guardrail, ...]:
@@ -80,7 +86,7 @@ class Readout:
         if not index or self.verdict.outcome == "withheld" or self.value(index, measure) is None:
             return None
         change, rivals = self.experiment.change / 100, len(self.arms) - 1
-        return contrast(self.arms[0], self.arms[index], measure, change, rivals)
+        return sequential_contrast(self.arms[0], self.arms[index], measure, change, rivals)
 
 
 def read_out(desk: Desk, actor: Actor, name: str) -> Readout:
@@ -114,10 +120,10 @@ def _read_out(session: Session, planned: Experiment, now: datetime) -> Readout:
         experiment=experiment,
         market=market,
         tallies=tallies,
-        served=tuple(served(session, experiment, now).values()),
+        served=tuple(serving_stats(session, experiment, now).values()),
         complaints=tuple(during),
         complaints_before=len(before),
-        is_assumed=not planned.arms,
+        is_plan_assumed=not planned.arms,
         has_one_currency=has_one_currency,
         now=now,
     )
@@ -131,6 +137,7 @@ def _arms(experiment: Experiment, tallies: Tallies) -> tuple[Arm, ...]:
     if not arms:
         raise RankdeskError(
             f"{experiment.name} cannot be read out, because it has no visitor who stayed in one arm: "
-            f"{tallies.nameless:,} searches have no visitor id, and {tallies.mixed:,} visitors met several."
+            f"{tallies.anonymous_searches:,} searches have no visitor id, and {tallies.mixed_visitors:,} "
+            "visitors met several."
         )
     return arms

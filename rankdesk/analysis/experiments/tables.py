@@ -27,7 +27,8 @@ def measure_rows(readout: Readout) -> dict[str, list[Cell]]:
     return {
         measure.title: [
             Cell(
-                measure.shown(readout.value(index, measure), readout.market), readout.contrast(index, measure)
+                measure.format_value(readout.value(index, measure), readout.market),
+                readout.contrast(index, measure),
             )
             for index in range(len(readout.arms))
         ]
@@ -38,7 +39,8 @@ def measure_rows(readout: Readout) -> dict[str, list[Cell]]:
 def guardrail_rows(readout: Readout) -> dict[str, list[Cell]]:
     return {
         guardrail.title: [
-            Cell(guardrail.shown(index), None, breached) for index, breached in enumerate(guardrail.breached)
+            Cell(guardrail.format_value(index), None, breached)
+            for index, breached in enumerate(guardrail.breached)
         ]
         for guardrail in readout.guardrails
     }

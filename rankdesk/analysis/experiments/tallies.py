@@ -10,7 +10,7 @@ from psycopg.rows import dict_row
 from sqlalchemy.orm import Session
 
 from rankdesk.analysis.experiments.measures import CANCELLED, MEASURES, NEW_HOMES
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.store.catalog.experiments import Experiment
 from rankdesk.tracking.attribution import (
     counts_for_visitor,
@@ -26,18 +26,22 @@ LATEST_SEARCHES = 50_000
 EVERYONE = "everyone"
 
 # "made" counts all bookings, and "bookings" only those not cancelled. "new" are those of new homes.
-OF_BOOKERS = ("converted", "bookings", "revenue", "made", "cancelled", "new")
-FIGURES = ("searches", *OF_BOOKERS)
-PAIRS = [(measure.of, measure.per) for measure in (*MEASURES.values(), CANCELLED, NEW_HOMES) if measure.per]
+BOOKER_FIGURES = ("converted", "bookings", "revenue", "made", "cancelled", "new")
+FIGURES = ("searches", *BOOKER_FIGURES)
+PAIRS = [
+    (measure.numerator, measure.denominator)
+    for measure in (*MEASURES.values(), CANCELLED, NEW_HOMES)
+    if measure.denominator
+]
 # A visitor with no booking adds nothing to these, so only those with one are joined.
 BOOKERS_SUMS = ", ".join(
-    [f"'{name}', sum({name})" for name in OF_BOOKERS]
-    + [f"'{a}*{b}', sum({a} * {b})" for a, b in (*zip(OF_BOOKERS, OF_BOOKERS, strict=True), *PAIRS)]
+    [f"'{name}', sum({name})" for name in BOOKER_FIGURES]
+    + [f"'{a}*{b}', sum({a} * {b})" for a, b in (*zip(BOOKER_FIGURES, BOOKER_FIGURES, strict=True), *PAIRS)]
 )
 END = "coalesce(%(end)s, (SELECT max(last) FROM cohorts))"
 
 # The arm of a visitor who was in several is null.
-TALLY = f"""
+TALLY_SQL = f"""
     WITH visitors AS MATERIALIZED (
         SELECT visitor_id, count(*) AS searches, min(market_id) AS market_id,
             min(searched_at) AS first, max(searched_at) AS last,
@@ -90,7 +94,7 @@ TALLY = f"""
         GROUP BY arm
     ) AS spread USING (arm)
 """
-SERVED = f"""
+SERVING_STATS_SQL = f"""
     SELECT arm, count(*) AS searches, percentile_disc(0.99) WITHIN GROUP (ORDER BY latency_ms) AS p99,
         count(*) FILTER (WHERE version_id <> arms.version) AS other_order,
         count(*) FILTER (WHERE CASE WHEN arms.size IS NOT NULL THEN least(arms.size, total) <> (
@@ -133,9 +137,9 @@ class Tallies:
 
     arms: dict[str, Tally] = field(default_factory=dict)
     markets: Counter[int] = field(default_factory=Counter)
-    recent: int = 0
-    mixed: int = 0
-    nameless: int = 0
+    recent_visitors: int = 0
+    mixed_visitors: int = 0
+    anonymous_searches: int = 0
     first: datetime | None = None
     last: datetime | None = None
 
@@ -145,7 +149,7 @@ class Tallies:
 
 
 @dataclass(frozen=True)
-class Served:
+class ServingStats:
     """An arm's latest searches: their p99 latency in ms, and how many overrode its order or page size."""
 
     searches: int = 0
@@ -168,7 +172,7 @@ def tally_market(session: Session, market_id: int, start: datetime, end: datetim
     return _tally(session, f"'{EVERYONE}'", condition, parameters)
 
 
-def served(session: Session, experiment: Experiment, now: datetime) -> dict[str, Served]:
+def serving_stats(session: Session, experiment: Experiment, now: datetime) -> dict[str, ServingStats]:
     """Return the serving statistics of each arm, by name."""
     arms = experiment.arms
     parameters = {
@@ -180,23 +184,23 @@ def served(session: Session, experiment: Experiment, now: datetime) -> dict[str,
         "versions": [arm.version.id if arm.version else None for arm in arms],
         "sizes": [arm.page_size for arm in arms],
     }
-    found = {row.pop("arm"): Served(**row) for row in _rows(session, SERVED, parameters)}
-    return {arm.name: found.get(arm.name, Served()) for arm in arms}
+    found = {row.pop("arm"): ServingStats(**row) for row in _rows(session, SERVING_STATS_SQL, parameters)}
+    return {arm.name: found.get(arm.name, ServingStats()) for arm in arms}
 
 
 def _tally(session: Session, arm: str, condition: str, parameters: Mapping[str, Any]) -> Tallies:
     """Tally the searches that meet the SQL `condition`, grouped by the SQL expression `arm`."""
-    tallies, rows = Tallies(), _rows(session, TALLY.format(arm=arm, condition=condition), parameters)
+    tallies, rows = Tallies(), _rows(session, TALLY_SQL.format(arm=arm, condition=condition), parameters)
     for row in rows:
         tallies.markets[row["market_id"]] += row["visitors"]
         if row["is_anonymous"]:
-            tallies.nameless += int(row["searches"])
+            tallies.anonymous_searches += int(row["searches"])
         elif row["arm"] is None:
-            tallies.mixed += row["visitors"]
+            tallies.mixed_visitors += row["visitors"]
         else:
             tally = tallies.arms.setdefault(row["arm"], Tally(0, row["sums"] or {}, row["by_home"] or []))
             tally.visitors += row["visitors"]
-            tallies.recent += row["recent"]
+            tallies.recent_visitors += row["recent"]
             for name, column in (("searches", "searches"), ("searches*searches", "squares")):
                 tally.sums[name] = tally.total(name) + float(row[column])
     if rows:
@@ -205,7 +209,7 @@ def _tally(session: Session, arm: str, condition: str, parameters: Mapping[str, 
 
 
 def _rows(session: Session, query: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
-    with driver(session).cursor(row_factory=dict_row) as cursor:
+    with driver_connection(session).cursor(row_factory=dict_row) as cursor:
         # Just after an import Postgres expects few rows, and would join them pair by pair.
         cursor.execute("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off; SET LOCAL enable_nestloop = off")
         return cursor.execute(query.encode(), parameters, prepare=False).fetchall()

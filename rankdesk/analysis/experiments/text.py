@@ -2,20 +2,20 @@
 
 from math import isfinite
 
-from rankdesk.analysis.experiments.contrasts import FEWEST_BOOKERS, Contrast
-from rankdesk.analysis.experiments.durations import roughly, span
+from rankdesk.analysis.experiments.contrasts import MIN_BOOKERS, Contrast
+from rankdesk.analysis.experiments.durations import format_days, round_to_two_digits
 from rankdesk.analysis.experiments.guardrails import complaints_rose
 from rankdesk.analysis.experiments.measures import MEASURES, Measure
-from rankdesk.analysis.experiments.plans import are_alike
+from rankdesk.analysis.experiments.plans import is_aa_test
 from rankdesk.analysis.experiments.readouts import Readout
 from rankdesk.analysis.experiments.verdicts import SPLIT_ALPHA
 from rankdesk.store.catalog.experiments import Experiment
-from strategies.base.phrases import count, figure, listing
+from strategies.base.phrases import count_noun, format_figure, join_with_and
 
-OFTEN_OVERRIDDEN = 0.2
+MAX_OVERRIDDEN_SHARE = 0.2
 
 
-def signed(share: float) -> str:
+def format_change(share: float) -> str:
     """Format a relative change as a signed percentage. An infinite one is "any rise"."""
     return f"{'−' if share < 0 else '+'}{_format_magnitude(share)}" if isfinite(share) else "any rise"
 
@@ -24,8 +24,8 @@ def _format_magnitude(share: float) -> str:
     return f"{abs(share):,.{0 if abs(share) >= 0.2 else 1}%}"
 
 
-def interval(contrast: Contrast) -> str:
-    return f"{signed(contrast.low)} to {signed(contrast.high)}"
+def format_interval(contrast: Contrast) -> str:
+    return f"{format_change(contrast.low)} to {format_change(contrast.high)}"
 
 
 def short_name(experiment: Experiment, index: int) -> str:
@@ -48,15 +48,19 @@ def headline(readout: Readout) -> str:
     if verdict.outcome == "too_early":
         if experiment.state != "running":
             return "Too early to tell" + ("" if experiment.is_imported else ": it stopped too soon")
-        wait = readout.wait
-        return f"Too early to tell: {span(wait.days, 'more ')}" if wait and wait.days else "Too early to tell"
+        wait = readout.remaining
+        return (
+            f"Too early to tell: {format_days(wait.days, 'more ')}"
+            if wait and wait.days
+            else "Too early to tell"
+        )
     control, lead = short_name(experiment, 0), short_name(experiment, verdict.lead + 1)
     if verdict.outcome == "level":
-        return f"No real difference: {lead} is within {figure(experiment.change)}% of {control}"
+        return f"No real difference: {lead} is within {format_figure(experiment.change)}% of {control}"
     subject = "Every other arm" if verdict.outcome == "worse" and len(experiment.arms) > 2 else lead
     objections = drawbacks(readout)
     return f"{subject} is {verdict.outcome} than {control}" + (
-        f", but it {listing(objections)}" if objections else ""
+        f", but it {join_with_and(objections)}" if objections else ""
     )
 
 
@@ -64,35 +68,35 @@ def drawbacks(readout: Readout) -> list[str]:
     """Return phrases on what speaks against a verdict of better or worse."""
     verdict = readout.verdict
     is_better = verdict.outcome == "better"
-    objections = harms(readout, verdict.lead + 1) if is_better else []
+    objections = breached_harms(readout, verdict.lead + 1) if is_better else []
     other = _secondary_measure(readout)
     if (
         (contrast := readout.contrast(verdict.lead + 1, other))
-        and contrast.is_clear
+        and contrast.is_significant
         and (contrast.low > 0) != is_better
     ):
-        objections.append(f"{'lowers' if is_better else 'raises'} {other.words}")
+        objections.append(f"{'lowers' if is_better else 'raises'} {other.phrase}")
     return objections
 
 
-def harms(readout: Readout, index: int) -> list[str]:
+def breached_harms(readout: Readout, index: int) -> list[str]:
     """Return the phrase of each guardrail that an arm breaches."""
     return [guardrail.harm for guardrail in readout.guardrails if guardrail.breached[index]]
 
 
 def explanation(readout: Readout) -> str:
     """Say what the headline rests on."""
-    experiment, verdict, wait = readout.experiment, readout.verdict, readout.wait
+    experiment, verdict, wait = readout.experiment, readout.verdict, readout.remaining
     if verdict.outcome == "withheld":
         return _withheld_reason(readout)[1]
     index, sentences = verdict.lead + 1, []
     if not readout.tallies.visitors:
         return "No visitor is enrolled yet. Only searches through the API with a visitor id take part."
     if not (contrast := readout.contrast(index, readout.measure)):
-        sentences.append(f"Judging begins once each arm can expect {FEWEST_BOOKERS} visitors who book.")
+        sentences.append(f"Judging begins once each arm can expect {MIN_BOOKERS} visitors who book.")
     else:
         name, other = short_name(experiment, index), _secondary_measure(readout)
-        sentences.append(f"With {name}, {readout.measure.words} is {_describe_change(contrast)}.")
+        sentences.append(f"With {name}, {readout.measure.phrase} is {_describe_change(contrast)}.")
         if second := readout.contrast(index, other):
             differs = ", though," if (second.change > 0) != (contrast.change > 0) else ""
             sentences.append(f"{other.title}{differs} is {_describe_change(second)}.")
@@ -100,9 +104,11 @@ def explanation(readout: Readout) -> str:
         sentences.append("Other arms beat the control too; this one is ahead, but may not be the best.")
     if wait:
         needs = "needs" if experiment.state == "running" else "would have needed"
-        sentences.append(f"It {needs} about {count(roughly(wait.visitors), 'more visitor')}.")
+        sentences.append(
+            f"It {needs} about {count_noun(round_to_two_digits(wait.visitors), 'more visitor')}."
+        )
         if wait.days_with_everyone and wait.days_with_everyone != wait.days:
-            sentences.append(f"Ramped up to everyone, that is {span(wait.days_with_everyone)}.")
+            sentences.append(f"Ramped up to everyone, that is {format_days(wait.days_with_everyone)}.")
     return " ".join(sentences)
 
 
@@ -112,16 +118,16 @@ def warnings(readout: Readout) -> list[str]:
     if verdict.outcome == "withheld":
         return []
     for index, outcome in enumerate(verdict.outcomes, 1):
-        faults = [] if index == verdict.winner else harms(readout, index)
+        faults = [] if index == verdict.winner else breached_harms(readout, index)
         if outcome == "worse" != verdict.outcome:
             faults.insert(0, "is worse than the control")
         if faults:
-            sentences.append(f"{short_name(experiment, index)} {listing(faults)}.")
+            sentences.append(f"{short_name(experiment, index)} {join_with_and(faults)}.")
     if complaints_rose(len(readout.complaints), readout.complaints_before):
         sentences.append("Owners complain more than they did before it began.")
     for arm, served in zip(experiment.arms, readout.served, strict=True):
         for number, what in ((served.other_order, "sort or strategy"), (served.other_size, "page size")):
-            if number > OFTEN_OVERRIDDEN * served.searches:
+            if number > MAX_OVERRIDDEN_SHARE * served.searches:
                 sentences.append(
                     f"{number / served.searches:.0%} of searches in {arm.name} asked for their own {what}, "
                     "which waters down any difference."
@@ -132,17 +138,17 @@ def warnings(readout: Readout) -> list[str]:
 def notes(readout: Readout) -> list[str]:
     """Return sentences on what was assumed or left out."""
     experiment, tallies, sentences = readout.experiment, readout.tallies, []
-    if readout.is_assumed:
+    if readout.is_plan_assumed:
         control = short_name(experiment, 0)
         sentences.append(
             f"No plan was given, so the split is taken to be even and {control} to be the control."
         )
-    if are_alike(experiment, readout.market):
+    if is_aa_test(experiment, readout.market):
         sentences.append("All arms give guests the same, so any difference is luck.")
-    if tallies.nameless:
-        sentences.append(f"Searches with no visitor id are left out: {tallies.nameless:,}.")
-    if tallies.mixed:
-        sentences.append(f"Visitors who were in several arms are left out: {tallies.mixed:,}.")
+    if tallies.anonymous_searches:
+        sentences.append(f"Searches with no visitor id are left out: {tallies.anonymous_searches:,}.")
+    if tallies.mixed_visitors:
+        sentences.append(f"Visitors who were in several arms are left out: {tallies.mixed_visitors:,}.")
     if not readout.has_one_currency:
         sentences.append("Its markets have different currencies, so revenue is left out.")
     if readout.winner and tallies.first and tallies.last and (tallies.last - tallies.first).days < 6:
@@ -157,8 +163,8 @@ def _secondary_measure(readout: Readout) -> Measure:
 
 def _describe_change(contrast: Contrast) -> str:
     size = f"{_format_magnitude(contrast.change)} " if isfinite(contrast.change) else ""
-    luck = "" if contrast.is_clear else ", which could be luck"
-    return f"{size}{'higher' if contrast.change >= 0 else 'lower'} ({interval(contrast)}){luck}"
+    luck = "" if contrast.is_significant else ", which could be luck"
+    return f"{size}{'higher' if contrast.change >= 0 else 'lower'} ({format_interval(contrast)}){luck}"
 
 
 def _withheld_reason(readout: Readout) -> tuple[str, str]:
@@ -169,8 +175,9 @@ def _withheld_reason(readout: Readout) -> tuple[str, str]:
     if p >= SPLIT_ALPHA:
         return (
             "visitors were in more than one arm",
-            f"{tallies.mixed:,} of {tallies.mixed + tallies.visitors:,} visitors met several arms, so their "
-            "bookings belong to none. Check how the system that ran it assigned them.",
+            f"{tallies.mixed_visitors:,} of {tallies.mixed_visitors + tallies.visitors:,} visitors met "
+            "several arms, so their bookings belong to none. Check how the system that ran it assigned "
+            "them.",
         )
     total_weight = sum(arm.weight for arm in arms)
     shares = [
@@ -180,11 +187,11 @@ def _withheld_reason(readout: Readout) -> tuple[str, str]:
     ]
     advice = (
         "If the split was not meant to be even, give the experiment's plan."
-        if readout.is_assumed
+        if readout.is_plan_assumed
         else "Look for searches that fail, are cached or go unlogged in one arm."
     )
     return (
         "visitors are not split as planned",
-        f"Of {count(tallies.visitors, 'visitor')}, {listing(shares)}. Luck does that less than once in "
-        f"{1 / SPLIT_ALPHA:,.0f} times, so the arms may hold different kinds of guest. {advice}",
+        f"Of {count_noun(tallies.visitors, 'visitor')}, {join_with_and(shares)}. Luck does that less than "
+        f"once in {1 / SPLIT_ALPHA:,.0f} times, so the arms may hold different kinds of guest. {advice}",
     )

@@ -7,13 +7,13 @@ from typing import Literal
 from scipy.special import chdtrc
 from scipy.stats import binomtest
 
-from rankdesk.analysis.experiments.contrasts import Contrast, contrast
+from rankdesk.analysis.experiments.contrasts import Contrast, sequential_contrast
 from rankdesk.analysis.experiments.measures import Measure
 from rankdesk.analysis.experiments.tallies import Tally
 
 SPLIT_ALPHA = 0.001
-FEWEST_FOR_CHI_SQUARE = 10
-MOST_MIXED = 0.01
+MIN_EXPECTED_FOR_CHI_SQUARE = 10
+MAX_MIXED_SHARE = 0.01
 
 Outcome = Literal["better", "worse", "level", "too_early", "withheld"]
 
@@ -38,7 +38,7 @@ class Verdict:
         return {"better": self.lead + 1, "worse": 0}.get(self.outcome)
 
 
-def judge(
+def judge_arms(
     arms: Sequence[Tally], weights: Sequence[int], measure: Measure, change: float, mixed: int = 0
 ) -> Verdict:
     """Return "better" once any arm beats the control, and "worse" once all lose to it.
@@ -48,11 +48,11 @@ def judge(
     """
     control, *rivals = arms
     visitors = [tally.visitors for tally in arms]
-    p = split_p(visitors, weights)
-    if p < SPLIT_ALPHA or mixed > MOST_MIXED * sum(visitors) or not rivals:
+    p = sample_ratio_p_value(visitors, weights)
+    if p < SPLIT_ALPHA or mixed > MAX_MIXED_SHARE * sum(visitors) or not rivals:
         withheld: Outcome = "withheld"
         return Verdict(withheld, 0, (withheld,) * len(rivals), (None,) * len(rivals), p)
-    contrasts = tuple(contrast(control, rival, measure, change, len(rivals)) for rival in rivals)
+    contrasts = tuple(sequential_contrast(control, rival, measure, change, len(rivals)) for rival in rivals)
     outcomes = tuple(_outcome(result, change) for result in contrasts)
     precedence: tuple[Outcome, ...] = ("better", "too_early", "level", "worse")
     outcome = next(candidate for candidate in precedence if candidate in outcomes)
@@ -64,7 +64,7 @@ def judge(
     return Verdict(outcome, lead, outcomes, contrasts, p)
 
 
-def split_p(visitors: Sequence[int], weights: Sequence[int]) -> float:
+def sample_ratio_p_value(visitors: Sequence[int], weights: Sequence[int]) -> float:
     """Test for a sample ratio mismatch: return the chance of a split this far from the weights.
 
     Empty arms count. It is a chi-square test, or exact binomial tests where an arm expects few visitors.
@@ -75,7 +75,7 @@ def split_p(visitors: Sequence[int], weights: Sequence[int]) -> float:
     arms = [(seen, weight / total_weight) for seen, weight in zip(visitors, weights, strict=True) if weight]
     if not total or len(arms) < 2:
         return 1
-    if total * min(share for _, share in arms) < FEWEST_FOR_CHI_SQUARE:
+    if total * min(share for _, share in arms) < MIN_EXPECTED_FOR_CHI_SQUARE:
         least = min(binomtest(seen, total, share).pvalue for seen, share in arms)
         return min(1.0, float(least) * (len(arms) if len(arms) > 2 else 1))
     return float(
@@ -86,6 +86,6 @@ def split_p(visitors: Sequence[int], weights: Sequence[int]) -> float:
 def _outcome(result: Contrast | None, change: float) -> Outcome:
     if result is None:
         return "too_early"
-    if result.is_clear:
+    if result.is_significant:
         return "better" if result.low > 0 else "worse"
     return "level" if -change < result.low and result.high < change else "too_early"

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rankdesk.core.fairness import USUAL_FADE
+from rankdesk.core.fairness import DEFAULT_BIAS_EXPONENT
 
 
 class Assumptions(BaseModel):
@@ -15,7 +15,7 @@ class Assumptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     attention_fade: float = Field(
-        USUAL_FADE,
+        DEFAULT_BIAS_EXPONENT,
         ge=0,
         le=3,
         title="Attention fades",

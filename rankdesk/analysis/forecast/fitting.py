@@ -15,25 +15,31 @@ from sqlalchemy import Row, text
 from sqlalchemy.orm import Session
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.analysis.forecast.guests import BUDGET, BUDGET_SPREAD, PULL_MILES, Norms, doublings_over
-from rankdesk.analysis.forecast.stage import require_bookable
+from rankdesk.analysis.forecast.guests import (
+    BUDGET_SIGMA,
+    MEDIAN_BUDGET,
+    PULL_MILES,
+    MarketNorms,
+    doublings_over_budget,
+)
+from rankdesk.analysis.forecast.scenario import require_bookable
 from rankdesk.store.desk import Desk
 from rankdesk.store.home_history import homes_as_of
 from rankdesk.tracking.attribution import is_booking, is_real, is_search
 from rankdesk.tracking.impressions import FIRST_PAGES
-from rankdesk.tracking.query_sets import TypicalSearches
+from rankdesk.tracking.query_sets import QuerySet
 from strategies.base.arrays import Floats, Mask
 from strategies.base.geo import Point, miles_from, unit_vectors
 from strategies.base.markets import Market
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.index.homes import columns_of
 
-DAYS = 90
-FEWEST_BOOKINGS = 200
-MOST_OF_A_KIND = 3_000  # searches sampled from each stratum: with a booking, and without
-SAME_FOR = timedelta(days=30)  # homes are read as they were at the start of each such period
-LARGEST_ERROR = 0.2  # of the bias exponent, or of a logarithm; above it, the default is used
-NAMES = (
+WINDOW_DAYS = 90
+MIN_BOOKINGS = 200
+MAX_PER_STRATUM = 3_000  # searches sampled from each stratum: with a booking, and without
+HISTORY_STEP = timedelta(days=30)  # homes are read as they were at the start of each such period
+MAX_STANDARD_ERROR = 0.2  # of the bias exponent, or of a logarithm; above it, the default is used
+FITTED_ASSUMPTIONS = (
     "attention_fade",
     "booking_chance",
     "review_pull",
@@ -42,11 +48,13 @@ NAMES = (
     "over_budget_pull",
 )
 # A budget is not logged, so its effect is averaged over these quantiles, as multiples of the median price.
-BUDGETS = BUDGET * np.exp([NormalDist(0, BUDGET_SPREAD).inv_cdf(share / 14) for share in range(1, 14, 2)])
-DETAILS = ("latitude", "longitude", "price", "reviews", "rating", "capacity")
+BUDGETS = MEDIAN_BUDGET * np.exp(
+    [NormalDist(0, BUDGET_SIGMA).inv_cdf(share / 14) for share in range(1, 14, 2)]
+)
+HOME_FIELDS = ("latitude", "longitude", "price", "reviews", "rating", "capacity")
 
 # A forecast has no cancellations, so the chance to fit is that of any booking.
-SAMPLE = f"""
+SAMPLE_SQL = f"""
     SELECT searched_at, latitude, longitude, options, home_ids[1 : :page_size] AS shown,
         booking.home_id AS booked, count(*) OVER () AS total
     FROM searches JOIN {FIRST_PAGES} AS page ON page.search_id = searches.id
@@ -71,7 +79,7 @@ class Fit:
 
     note: str
     values: dict[str, float] = field(default_factory=dict)
-    typical: TypicalSearches | None = None
+    query_set: QuerySet | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +91,7 @@ class Trials:
     """
 
     terms: Floats
-    dearness: Floats
+    relative_prices: Floats
     booked: Floats
     weights: Floats
 
@@ -95,10 +103,10 @@ def fit_assumptions(desk: Desk, market: Market, now: datetime) -> Fit:
     with desk.read() as session:
         booked = _sample_searches(session, market, now, with_booking=True)
         bookings = booked[0].total if booked else 0
-        if bookings < FEWEST_BOOKINGS:
+        if bookings < MIN_BOOKINGS:
             return Fit(
-                f"No assumption is fitted to real guests: that takes {FEWEST_BOOKINGS} bookings from "
-                f"logged first pages in {DAYS} days, and {market.name} has {bookings or 'none'}."
+                f"No assumption is fitted to real guests: that takes {MIN_BOOKINGS} bookings from "
+                f"logged first pages in {WINDOW_DAYS} days, and {market.name} has {bookings or 'none'}."
                 + (" Its simulated guests do not count." if market.is_demo else "")
             )
         unbooked = _sample_searches(session, market, now, with_booking=False)
@@ -107,32 +115,36 @@ def fit_assumptions(desk: Desk, market: Market, now: datetime) -> Fit:
         weighted = [
             (search, stratum[0].total / len(stratum)) for stratum in (booked, unbooked) for search in stratum
         ]
-        values = fitted(_build_trials(session, market, Norms(catalog, market), weighted, now))
-    evidence = f"{count(bookings, 'booking')} from {bookings + unbooked[0].total:,} logged searches"
+        values = fit_trials(_build_trials(session, market, MarketNorms(catalog, market), weighted, now))
+    evidence = f"{count_noun(bookings, 'booking')} from {bookings + unbooked[0].total:,} logged searches"
     if not values:
         return Fit(f"No assumption is fitted to real guests: the {evidence} settle none.")
     titles = [f"“{Assumptions.model_fields[name].title}”" for name in values]
-    return Fit(f"Fitted to {evidence}: {listing(titles)}.", values)
+    return Fit(f"Fitted to {evidence}: {join_with_and(titles)}.", values)
 
 
-def fitted(trials: Trials) -> dict[str, float]:
+def fit_trials(trials: Trials) -> dict[str, float]:
     """Return the assumptions that the trials estimate precisely and within their allowed ranges.
 
     This is backward elimination: the least certain one is fixed at its default, and the rest are refitted.
     """
-    defaults = np.array([getattr(Assumptions(), name) for name in NAMES])
-    is_log = np.array([name != "attention_fade" for name in NAMES])
-    start, free = np.where(is_log, np.log(defaults), defaults), np.ones(len(NAMES), bool)
+    defaults = np.array([getattr(Assumptions(), name) for name in FITTED_ASSUMPTIONS])
+    is_log = np.array([name != "attention_fade" for name in FITTED_ASSUMPTIONS])
+    start, free = np.where(is_log, np.log(defaults), defaults), np.ones(len(FITTED_ASSUMPTIONS), bool)
     while free.any() and trials.booked.any():
         estimates, errors = _fisher_scoring(trials, start, free)
         values = {
             name: float(f"{value:.3g}")
-            for name, value in zip(NAMES, np.where(is_log, np.exp(estimates), estimates), strict=True)
+            for name, value in zip(
+                FITTED_ASSUMPTIONS, np.where(is_log, np.exp(estimates), estimates), strict=True
+            )
         }
         errors[[not _is_allowed(name, value) for name, value in values.items()]] = np.inf
         errors[~free] = 0
-        if errors.max() <= LARGEST_ERROR:
-            return {name: values[name] for name, is_free in zip(NAMES, free, strict=True) if is_free}
+        if errors.max() <= MAX_STANDARD_ERROR:
+            return {
+                name: values[name] for name, is_free in zip(FITTED_ASSUMPTIONS, free, strict=True) if is_free
+            }
         free[errors.argmax()] = False
     return {}
 
@@ -151,7 +163,7 @@ def _fisher_scoring(trials: Trials, start: Floats, free: Mask) -> tuple[Floats, 
     Only the `free` parameters move. A weak prior around `start` keeps them finite. The errors are infinite if
     it does not converge.
     """
-    doublings = doublings_over(trials.dearness[:, None], BUDGETS)
+    doublings = doublings_over_budget(trials.relative_prices[:, None], BUDGETS)
     estimates, errors = start.copy(), np.zeros(len(start))
     for _ in range(50):
         pulls = np.exp(estimates[-1] * doublings)
@@ -176,36 +188,40 @@ def _sample_searches(
 
     Each row has the first page, the home first booked from it, and the size of the stratum.
     """
-    query = text(SAMPLE.format(is_booked="IS NOT NULL" if with_booking else "IS NULL")).bindparams(
+    query = text(SAMPLE_SQL.format(is_booked="IS NOT NULL" if with_booking else "IS NULL")).bindparams(
         market=market.id,
         page_size=market.page_size,
-        start=now - timedelta(DAYS),
+        start=now - timedelta(WINDOW_DAYS),
         end=now,
-        most=MOST_OF_A_KIND,
+        most=MAX_PER_STRATUM,
     )
     return list(session.execute(query))
 
 
 def _build_trials(
-    session: Session, market: Market, norms: Norms, searches: list[tuple[Row[Any], float]], now: datetime
+    session: Session,
+    market: Market,
+    norms: MarketNorms,
+    searches: list[tuple[Row[Any], float]],
+    now: datetime,
 ) -> Trials:
     """Build the trials from searches and their sampling weights.
 
     Homes are as they were before the search, or a booking's own review would seem to have caused it.
     """
-    blocks = [np.zeros((0, len(NAMES) + 2))]
+    blocks = [np.zeros((0, len(FITTED_ASSUMPTIONS) + 2))]
     searches = sorted(searches, key=lambda pair: pair[0].searched_at)
-    for steps_back, group in groupby(searches, lambda pair: (now - pair[0].searched_at) // SAME_FOR + 1):
+    for steps_back, group in groupby(searches, lambda pair: (now - pair[0].searched_at) // HISTORY_STEP + 1):
         period_searches = list(group)
         ids = {home_id for search, _ in period_searches for home_id in search.shown}
-        past = homes_as_of(session, ids, now - steps_back * SAME_FOR)
+        past = homes_as_of(session, ids, now - steps_back * HISTORY_STEP)
         row_of = {home_id: row for row, home_id in enumerate(past)}
         # A last row of unknown values stands in for every home that is not stored.
-        records = [{name: home.fields[name] for name in DETAILS} for home in past.values()]
-        homes = columns_of([*records, dict.fromkeys(DETAILS)])
+        records = [{name: home.fields[name] for name in HOME_FIELDS} for home in past.values()]
+        homes = columns_of([*records, dict.fromkeys(HOME_FIELDS)])
         x, y, z = unit_vectors(homes["latitude"], homes["longitude"])
         reviews, stars = norms.reputation(homes["reviews"], homes["rating"])
-        median_prices = [norms.price_for(int(size)) for size in np.nan_to_num(homes["capacity"])]
+        median_prices = [norms.median_price_for(int(size)) for size in np.nan_to_num(homes["capacity"])]
         prices = np.where(homes["price"] > 0, homes["price"], median_prices)
         for search, weight in period_searches:
             examined = (
@@ -218,7 +234,7 @@ def _build_trials(
             columns = [
                 *(-np.log(positions), ones, reviews[rows], stars[rows]),
                 miles_from(centre, (x[rows], y[rows], z[rows])) / PULL_MILES,
-                prices[rows] / norms.price_for(party if isinstance(party, int) else None),
+                prices[rows] / norms.median_price_for(party if isinstance(party, int) else None),
                 (positions == len(rows)) & bool(search.booked),
                 ones * weight,
             ]

@@ -13,13 +13,13 @@ from numpy.random import Generator
 
 from rankdesk.analysis.forecast.plans import Contender
 from rankdesk.analysis.forecast.results import Measure, Outcome, Result
-from rankdesk.analysis.forecast.stage import Stage
-from rankdesk.analysis.forecast.verdicts import CONFIDENCE, estimate, lead, percent
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.analysis.forecast.scenario import Scenario
+from rankdesk.analysis.forecast.verdicts import CONFIDENCE, estimate_mean, format_percent, paired_difference
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 from strategies.base.arrays import Floats
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.rings import Onion, Ring
 from strategies.signals import Signal
 from strategies.signals.capacity import CapacitySignal
@@ -28,20 +28,21 @@ from strategies.signals.field import FieldSignal
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
 
-YARDSTICK = "reviews"
-TIMES_THE_SHARE = 2
-DIALS = 9
-SPREAD_OUT = 0.6  # of the tries; the rest are mutations of the best so far
-STEP = 0.15
+BASELINE_STRATEGY = "reviews"
+TARGET_SHARE_RATIO = 2
+DIMENSIONS = 9
+EXPLORATION_SHARE = 0.6  # of the tries; the rest are mutations of the best so far
+MUTATION_SIGMA = 0.15
 # Doubling a tiny share is easy, so the verdict warns when the baseline's is below this.
-NEXT_TO_NOTHING = 0.01
+NEGLIGIBLE_SHARE = 0.01
 
 
-def yardsticks(registry: Library, market: Market, now: datetime) -> list[Version]:
+def baseline_versions(registry: StrategyRegistry, market: Market, now: datetime) -> list[Version]:
     """Return the versions that tries are measured against: the review sort, then any other live one."""
     return list(
         {
-            version.id: version for version in (registry.find(YARDSTICK), registry.live(market.id, now))
+            version.id: version
+            for version in (registry.find(BASELINE_STRATEGY), registry.live(market.id, now))
         }.values()
     )
 
@@ -69,48 +70,50 @@ def strategy_at(point: Floats, price_cap: float) -> Strategy:
     return Strategy(signals=tuple(signal for signal in signals if signal.weight), onion=onion)
 
 
-def main_settings(strategy: Strategy, market: Market) -> list[str]:
+def describe_settings(strategy: Strategy, market: Market) -> list[str]:
     """Describe a tried strategy's weights and rings, one line each."""
     lines = []
     for signal in strategy.signals:
         if isinstance(signal, ClosenessSignal):
-            lines.append(f"Closeness: weight {signal.weight:g}, halved at {market.distance(signal.scale)}")
+            lines.append(
+                f"Closeness: weight {signal.weight:g}, halved at {market.format_distance(signal.scale)}"
+            )
         else:
             label = {"listed_on": "Newly listed", "price": "Higher price"}.get(signal.name, signal.label)
             lines.append(f"{label}: weight {signal.weight:g}")
     if not strategy.onion:
         return [*lines, "No rings"]
-    edges = listing([market.distance(ring.edge_miles) for ring in strategy.onion.rings])
+    edges = join_with_and([market.format_distance(ring.edge_miles) for ring in strategy.onion.rings])
     return [*lines, f"Rings at {edges}, with {strategy.onion.rings[0].take} a turn from the first"]
 
 
-class Explorer:
+class RandomSearch:
     """A random search that first covers the space evenly, then mutates the points that did best."""
 
-    def __init__(self, stage: Stage, tries: int, random: Generator) -> None:
+    def __init__(self, stage: Scenario, tries: int, random: Generator) -> None:
         self.tries, self.random = tries, random
         prices = stage.catalog.homes["price"][stage.rows]
-        self.dear = float(np.ceil(np.quantile(prices[prices > 0], 0.9)))
+        self.price_cap = float(np.ceil(np.quantile(prices[prices > 0], 0.9)))
 
     def explore(self, simulate: Callable[[Contender], Outcome], baseline: Outcome) -> list[Outcome]:
         """Run `tries` strategies through `simulate`, and return their outcomes in order."""
-        initial_count = round(self.tries * SPREAD_OUT)
+        initial_count = round(self.tries * EXPLORATION_SHARE)
         # A Latin hypercube: every dimension visits each of its strata once.
-        strata = self.random.permuted(np.tile(np.arange(initial_count), (DIALS, 1)), axis=1).T
+        strata = self.random.permuted(np.tile(np.arange(initial_count), (DIMENSIONS, 1)), axis=1).T
         points = list((strata + self.random.random(strata.shape)) / initial_count)
         outcomes: list[Outcome] = []
         for number in range(self.tries):
             if number >= initial_count:
-                best = picks([baseline, *outcomes])
+                best = pick_finalists([baseline, *outcomes])
                 parent = points[outcomes.index(best[number % len(best)])]
-                points.append(np.clip(parent + self.random.normal(0, STEP, DIALS), 0, 1))
+                points.append(np.clip(parent + self.random.normal(0, MUTATION_SIGMA, DIMENSIONS), 0, 1))
             label = f"Try {number + 1}"
-            strategy = strategy_at(points[number], self.dear)
+            strategy = strategy_at(points[number], self.price_cap)
             outcomes.append(simulate(Contender(name=label, label=label, strategy=strategy)))
         return outcomes
 
 
-def frontier(outcomes: Sequence[Outcome], spread: Measure) -> list[Outcome]:
+def pareto_frontier(outcomes: Sequence[Outcome], spread: Measure) -> list[Outcome]:
     """Return the outcomes that no other beats on both revenue and `spread`, the highest revenue first."""
     found: list[Outcome] = []
     for outcome in sorted(outcomes, key=lambda outcome: (-outcome.mean("revenue"), -_mean(outcome, spread))):
@@ -119,7 +122,7 @@ def frontier(outcomes: Sequence[Outcome], spread: Measure) -> list[Outcome]:
     return found
 
 
-def picks(tried: Sequence[Outcome]) -> list[Outcome]:
+def pick_finalists(tried: Sequence[Outcome]) -> list[Outcome]:
     """Return the tries worth confirming on held-out runs. `tried` starts with the baseline.
 
     They are: the top earner of those that give new homes the share aimed at; of those that earn what the
@@ -136,7 +139,7 @@ def picks(tried: Sequence[Outcome]) -> list[Outcome]:
 
     revenue = baseline.mean("revenue")
     chosen = [
-        best("revenue", "new_share", TIMES_THE_SHARE * _mean(baseline, "new_share")),
+        best("revenue", "new_share", TARGET_SHARE_RATIO * _mean(baseline, "new_share")),
         best("new_share", "revenue", revenue),
         best("owners_booked", "revenue", revenue),
         best("new_share", "revenue", (revenue + max(outcome.mean("revenue") for outcome in tries)) / 2),
@@ -145,7 +148,7 @@ def picks(tried: Sequence[Outcome]) -> list[Outcome]:
 
 
 @dataclass(frozen=True)
-class Aim:
+class AimVerdict:
     """Whether a finalist earns what the baseline does, with twice its share of bookings for new homes."""
 
     state: Literal["reached", "unsure", "missed"]
@@ -154,7 +157,7 @@ class Aim:
     detail: str
 
 
-def aim_of(result: Result) -> Aim:
+def judge_aim(result: Result) -> AimVerdict:
     """Judge the finalists on the held-out runs, with a Bonferroni correction for their number."""
     baseline = result.outcomes[0]
     finalists = [outcome for outcome in result.outcomes if outcome.contender.version_id is None]
@@ -162,9 +165,9 @@ def aim_of(result: Result) -> Aim:
 
     def merit(outcome: Outcome) -> tuple[int, float]:
         """Return a sort key: 2 if the aim is clearly reached, 1 if on average, else 0; then a tie-break."""
-        revenue = lead(outcome, baseline, "revenue", confidence)
-        share = estimate(
-            outcome.totals("new_share") - TIMES_THE_SHARE * baseline.totals("new_share"), confidence
+        revenue = paired_difference(outcome, baseline, "revenue", confidence)
+        share = estimate_mean(
+            outcome.totals("new_share") - TARGET_SHARE_RATIO * baseline.totals("new_share"), confidence
         )
         is_clear, is_likely = revenue.low >= 0 and share.low > 0, revenue.mean >= 0 and share.mean > 0
         # Of those that reach it, the best for new homes; of those that miss it, the nearest.
@@ -172,23 +175,26 @@ def aim_of(result: Result) -> Aim:
 
     pick = max(finalists, key=merit)
     if not (baseline.totals("conversion").all() and pick.totals("conversion").all()):
-        return Aim(
+        return AimVerdict(
             "unsure", pick, "Not enough bookings to tell", "In some runs no guest found a home to book."
         )
-    gain = lead(pick, baseline, "revenue", confidence).over(baseline.mean("revenue"))
+    gain = paired_difference(pick, baseline, "revenue", confidence).relative_to(baseline.mean("revenue"))
     detail = (
-        f"{pick.label} earns {percent(abs(gain.mean))} {'less' if gain.mean < 0 else 'more'} than the review "
-        f"sort (most likely {gain.low:+.0%} to {gain.high:+.0%}), and gives new homes "
-        f"{percent(pick.mean('new_share'))} of bookings against {percent(baseline.mean('new_share'))}."
+        f"{pick.label} earns {format_percent(abs(gain.mean))} {'less' if gain.mean < 0 else 'more'} than "
+        f"the review sort (most likely {gain.low:+.0%} to {gain.high:+.0%}), and gives new homes "
+        f"{format_percent(pick.mean('new_share'))} of bookings against "
+        f"{format_percent(baseline.mean('new_share'))}."
     )
-    if baseline.mean("new_share") < NEXT_TO_NOTHING:
+    if baseline.mean("new_share") < NEGLIGIBLE_SHARE:
         detail += " The review sort gives new homes next to nothing, so twice its share is a low bar."
     aim = "the review sort's revenue with twice its share for new homes"
     if merit(pick)[0] == 2:
-        return Aim("reached", pick, f"{pick.label} reaches the aim: {aim}", detail)
+        return AimVerdict("reached", pick, f"{pick.label} reaches the aim: {aim}", detail)
     if merit(pick)[0] == 1:
-        return Aim("unsure", pick, f"Too close to tell whether {pick.label} reaches the aim: {aim}", detail)
-    return Aim("missed", pick, f"Nothing tried reaches the aim: {aim}", detail)
+        return AimVerdict(
+            "unsure", pick, f"Too close to tell whether {pick.label} reaches the aim: {aim}", detail
+        )
+    return AimVerdict("missed", pick, f"Nothing tried reaches the aim: {aim}", detail)
 
 
 def _mean(outcome: Outcome, measure: Measure) -> float:

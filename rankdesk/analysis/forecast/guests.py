@@ -13,29 +13,29 @@ import numpy as np
 from numpy.random import Generator
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.core.fairness import attention
-from rankdesk.tracking.query_sets import FRIDAY, STAYS, WEEKS_AHEAD, TypicalSearches, typical_searches
+from rankdesk.core.fairness import position_bias
+from rankdesk.tracking.query_sets import FRIDAY, STAY_WEIGHTS, WEEKS_AHEAD, QuerySet, generate_query_set
 from strategies.base.arrays import Floats, Ints
 from strategies.base.geo import miles_from
-from strategies.base.markets import NIGHTS_A_MONTH, Market
+from strategies.base.markets import NIGHTS_PER_MONTH, Market
 from strategies.base.stays import Stay
 from strategies.index.catalog import Catalog
 from strategies.search import Search
 from strategies.values import values_of
 
-KINDS_OF_SEARCH = 1_000
-SHAPES = {shape: share for shape, share in STAYS.items() if shape}
+QUERY_SET_SIZE = 1_000
+STAY_SHAPES = {shape: share for shape, share in STAY_WEIGHTS.items() if shape}
 # Budgets are log-normal: the median as a multiple of the party's median price, and the logarithm's sigma.
-BUDGET, BUDGET_SPREAD = 1.25, 0.4
-FEWEST_PRICES = 5
+MEDIAN_BUDGET, BUDGET_SIGMA = 1.25, 0.4
+MIN_PRICES = 5
 TENANCY_MONTHS = 6
 PULL_MILES = 5
 # These shape the events around a booking, and play no part in who books what.
-CLICKS_A_BOOKING = 8
+CLICKS_PER_BOOKING = 8
 # By event type: its probability after a click, and its delay in seconds.
-AFTER_A_CLICK = {"long_view": (0.45, 30), "favorite": (0.12, 45), "owner_contact": (0.06, 150)}
-FOR_A_ROOM = AFTER_A_CLICK | {"visit_request": (0.1, 180)}
-CANCELS = 0.1
+EVENTS_AFTER_CLICK = {"long_view": (0.45, 30), "favorite": (0.12, 45), "owner_contact": (0.06, 150)}
+MONTHLY_EVENTS_AFTER_CLICK = EVENTS_AFTER_CLICK | {"visit_request": (0.1, 180)}
+CANCELLATION_RATE = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +50,15 @@ class Guest:
     stay: Stay
     place: str
     budget: float
-    luck: float
+    choice_draw: float
 
     @property
     def periods(self) -> float:
         """How many times the guest would pay the price: nights, or months in a monthly market."""
-        return self.stay.nights / self.search.market.nights_a_price
+        return self.stay.nights / self.search.market.nights_per_price
 
 
-class Deed(NamedTuple):
+class GuestEvent(NamedTuple):
     """A simulated event, `seconds` after the search. Only a booking has revenue."""
 
     type: str
@@ -67,7 +67,7 @@ class Deed(NamedTuple):
     revenue: float | None = None
 
 
-class Norms:
+class MarketNorms:
     """The median prices, rating and minimum stay of a market's active homes, one of which needs a price."""
 
     def __init__(self, catalog: Catalog, market: Market) -> None:
@@ -79,26 +79,24 @@ class Norms:
         ratings = homes["rating"][rows]
         self.ratings: Floats = ratings[~np.isnan(ratings)]
         self.rating = float(np.median(self.ratings)) if len(self.ratings) else np.nan
-        shortest = TENANCY_MONTHS * NIGHTS_A_MONTH if market.is_monthly else 1
+        shortest = TENANCY_MONTHS * NIGHTS_PER_MONTH if market.is_monthly else 1
         self.shortest_stay = int(np.median(np.fmax(homes["min_nights"][rows], shortest)))
 
-    def price_for(self, party: int | None) -> float:
+    def median_price_for(self, party: int | None) -> float:
         """Return the median price of homes that sleep the party and at most two more.
 
         With no party size, or too few such homes, it is the median of all homes.
         """
         if party not in self._by_party:
             fitting = self._prices[(self._sizes >= party) & (self._sizes <= party + 2)] if party else ()
-            self._by_party[party] = float(
-                np.median(fitting if len(fitting) >= FEWEST_PRICES else self._prices)
-            )
+            self._by_party[party] = float(np.median(fitting if len(fitting) >= MIN_PRICES else self._prices))
         return self._by_party[party]
 
-    def prices(self, catalog: Catalog) -> Floats:
+    def imputed_prices(self, catalog: Catalog) -> Floats:
         """Return every home's price, with the median for its size where it has none."""
         prices, sizes = values_of(catalog, "price", self._currency).copy(), catalog.homes["capacity"]
         unpriced = np.flatnonzero(~(prices > 0))
-        prices[unpriced] = [self.price_for(int(size)) for size in np.nan_to_num(sizes[unpriced])]
+        prices[unpriced] = [self.median_price_for(int(size)) for size in np.nan_to_num(sizes[unpriced])]
         return prices
 
     def reputation(self, reviews: Floats, ratings: Floats) -> tuple[Floats, Floats]:
@@ -109,17 +107,17 @@ class Norms:
         return np.log10(1 + np.fmax(reviews, 0)) - 1, np.nan_to_num(2 * (ratings - self.rating))
 
 
-class Crowd:
+class GuestPopulation:
     """The guests of a market: places and party sizes from a query set, with random dates and budgets.
 
     Without a query set, such as a sample of logged searches, one is generated.
     """
 
     def __init__(
-        self, catalog: Catalog, market: Market, now: datetime, query_set: TypicalSearches | None = None
+        self, catalog: Catalog, market: Market, now: datetime, query_set: QuerySet | None = None
     ) -> None:
-        self.market, self.norms = market, Norms(catalog, market)
-        self._query_set = query_set or typical_searches(catalog, market, now, KINDS_OF_SEARCH)
+        self.market, self.norms = market, MarketNorms(catalog, market)
+        self._query_set = query_set or generate_query_set(catalog, market, now, QUERY_SET_SIZE)
 
     @property
     def notes(self) -> list[str]:
@@ -130,7 +128,7 @@ class Crowd:
         elif self._query_set.searches[0].guests is None:
             notes.append("Most homes do not say how many they sleep, so guests name no party size.")
         if self.market.is_monthly:
-            months = round(self.norms.shortest_stay / NIGHTS_A_MONTH)
+            months = round(self.norms.shortest_stay / NIGHTS_PER_MONTH)
             notes.append(f"Guests stay {months} months, and a booking is worth the rent of all of them.")
         elif self.norms.shortest_stay > 2:
             notes.append(f"Guests stay at least {self.norms.shortest_stay} nights, the usual minimum here.")
@@ -140,18 +138,18 @@ class Crowd:
     def furthest_night(self) -> int:
         """The most days after its search that a stay can end."""
         return 7 * WEEKS_AHEAD + max(
-            start + max(nights, self.norms.shortest_stay) for start, nights in SHAPES
+            start + max(nights, self.norms.shortest_stay) for start, nights in STAY_SHAPES
         )
 
-    def arrivals(self, random: Generator, moments: Sequence[datetime]) -> list[Guest]:
+    def draw_guests(self, random: Generator, moments: Sequence[datetime]) -> list[Guest]:
         """Draw a guest for each moment, who wants one of the next eight weekends, or to move in by then."""
-        size, shapes, shares = len(moments), list(SHAPES), np.array(list(SHAPES.values()))
+        size, shapes, shares = len(moments), list(STAY_SHAPES), np.array(list(STAY_SHAPES.values()))
         draws = zip(
             moments,
             random.integers(len(self._query_set), size=size).tolist(),
             random.choice(len(shapes), size, p=shares / shares.sum()).tolist(),
             random.integers(WEEKS_AHEAD, size=size).tolist(),
-            random.lognormal(np.log(BUDGET), BUDGET_SPREAD, size).tolist(),
+            random.lognormal(np.log(MEDIAN_BUDGET), BUDGET_SIGMA, size).tolist(),
             random.random(size).tolist(),
             strict=True,
         )
@@ -165,7 +163,7 @@ class Crowd:
             check_in = today + timedelta((FRIDAY - today.weekday() - 1) % 7 + 1 + 7 * week + start)
             stay = Stay(check_in, check_in + timedelta(max(nights, self.norms.shortest_stay)))
             search = Search(self.market, template.centre, template.area, now, template.guests, stay)
-            budget = budget_ratio * self.norms.price_for(template.guests)
+            budget = budget_ratio * self.norms.median_price_for(template.guests)
             if self.market.is_monthly:
                 moving = Stay.moving_in(check_in)
                 search = replace(search, stay=moving, options=template.options)
@@ -173,48 +171,53 @@ class Crowd:
         return guests
 
 
-class Taste:
+class ChoiceModel:
     """How likely guests are to book each home of one catalog, or of any later one with the same rows."""
 
-    def __init__(self, catalog: Catalog, norms: Norms, assumptions: Assumptions, random: Generator) -> None:
-        self.norms, self.assumptions, self.prices = norms, assumptions, norms.prices(catalog)
+    def __init__(
+        self, catalog: Catalog, norms: MarketNorms, assumptions: Assumptions, random: Generator
+    ) -> None:
+        self.norms, self.assumptions, self.prices = norms, assumptions, norms.imputed_prices(catalog)
         sigma = np.log(assumptions.charm)
         # Each home's latent quality. Its mean is 1, so that a wider spread does not mean more bookings.
         self.charm = random.lognormal(-(sigma**2) / 2, sigma, len(catalog.homes))[catalog.homes.id_order]
 
-    def urges(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats) -> Floats:
+    def booking_hazards(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats) -> Floats:
         """Return the chance that a guest who has not booked yet examines a position and books its home.
 
         `rows` and `miles` have a row for each guest and a column for each position.
         """
         appeal = self._appeal(catalog, budgets, rows, miles)
-        return np.minimum(appeal, 1) * attention(rows.shape[1], self.assumptions.attention_fade)
+        return np.minimum(appeal, 1) * position_bias(rows.shape[1], self.assumptions.attention_fade)
 
-    def deeds(
+    def simulate_events(
         self, random: Generator, catalog: Catalog, guest: Guest, home_ids: Sequence[str]
-    ) -> Iterator[Deed]:
+    ) -> Iterator[GuestEvent]:
         """Yield a guest's events on a list of homes, read from its top. A guest who books stops looking."""
         rows = catalog.homes.rows_of(home_ids)
         x, y, z = catalog.homes.vectors
         miles = miles_from(guest.search.centre, (x[rows], y[rows], z[rows]))
-        hazards = self.urges(catalog, np.array([guest.budget]), rows[None], miles[None])[0]
-        booked = choice(hazards, guest.luck)
-        examination = attention(len(rows), self.assumptions.attention_fade)
-        clicked = random.random(len(rows)) < np.minimum(hazards * CLICKS_A_BOOKING, examination)
+        hazards = self.booking_hazards(catalog, np.array([guest.budget]), rows[None], miles[None])[0]
+        booked = booked_index(hazards, guest.choice_draw)
+        examination = position_bias(len(rows), self.assumptions.attention_fade)
+        clicked = random.random(len(rows)) < np.minimum(hazards * CLICKS_PER_BOOKING, examination)
         if booked is not None:
             clicked[booked], clicked[booked + 1 :] = True, False
-        seconds, follow_ups = 0.0, FOR_A_ROOM if guest.search.market.is_monthly else AFTER_A_CLICK
+        seconds, follow_ups = (
+            0.0,
+            MONTHLY_EVENTS_AFTER_CLICK if guest.search.market.is_monthly else EVENTS_AFTER_CLICK,
+        )
         for index in np.flatnonzero(clicked).tolist():
             seconds += random.uniform(5, 200)
-            yield Deed("click", home_ids[index], seconds)
+            yield GuestEvent("click", home_ids[index], seconds)
             for kind, (chance, delay) in follow_ups.items():
                 if random.random() < chance:
-                    yield Deed(kind, home_ids[index], seconds + delay)
+                    yield GuestEvent(kind, home_ids[index], seconds + delay)
         if booked is not None:
             revenue = float(self.prices[rows[booked]] * guest.periods)
-            yield Deed("booking", home_ids[booked], seconds + 400, revenue)
-            if random.random() < CANCELS:
-                yield Deed("cancellation", home_ids[booked], random.uniform(1, 10) * 86_400)
+            yield GuestEvent("booking", home_ids[booked], seconds + 400, revenue)
+            if random.random() < CANCELLATION_RATE:
+                yield GuestEvent("cancellation", home_ids[booked], random.uniform(1, 10) * 86_400)
 
     def _appeal(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats) -> Floats:
         """Return the chance of booking each home once it is examined, before it is capped at 1."""
@@ -223,24 +226,24 @@ class Taste:
         pulls = (
             np.log(assumed.review_pull) * reviews
             + np.log(assumed.rating_pull) * stars
-            + np.log(assumed.over_budget_pull) * doublings_over(self.prices[rows], budgets[:, None])
+            + np.log(assumed.over_budget_pull) * doublings_over_budget(self.prices[rows], budgets[:, None])
             + np.log(assumed.distance_pull) / PULL_MILES * miles
         )
         return assumed.booking_chance * self.charm[rows] * np.exp(pulls)
 
 
-def doublings_over(prices: Floats, budgets: Floats) -> Floats:
+def doublings_over_budget(prices: Floats, budgets: Floats) -> Floats:
     """Return how many doublings each price is above the budget, or 0 if it is within it."""
     return np.maximum(np.log2(prices / budgets), 0)
 
 
-def chances(hazards: Floats) -> Floats:
+def booking_probabilities(hazards: Floats) -> Floats:
     """Return the probability that each position is the one booked, given that a guest books at most one."""
     still_looking = np.cumprod(1 - hazards, axis=-1)
     return hazards * np.concatenate([np.ones_like(hazards[..., :1]), still_looking[..., :-1]], axis=-1)
 
 
-def choice(hazards: Floats, draw: float) -> int | None:
+def booked_index(hazards: Floats, draw: float) -> int | None:
     """Return the index in the page of the home that a guest books, or None, given a uniform `draw`."""
     index = int((1 - (1 - hazards).cumprod()).searchsorted(draw, "right"))
     return index if index < len(hazards) else None

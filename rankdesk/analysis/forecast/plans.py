@@ -14,20 +14,20 @@ from strategies.strategy import Strategy
 
 Kind = Literal["forecast", "frontier"]
 
-DAYS_A_MONTH = 30
-MOST_CONTENDERS = 8
-MOST_SEARCHES = 20_000_000
-MOST_IN_A_RUN = 500_000  # all the guests of a run are held in memory
-MOST_PICKS = 4
+DAYS_PER_MONTH = 30
+MAX_CONTENDERS = 8
+MAX_TOTAL_SEARCHES = 20_000_000
+MAX_SEARCHES_PER_RUN = 500_000  # all the guests of a run are held in memory
+MAX_FINALISTS = 4
 
 
-class Kept(BaseModel):
+class StoredModel(BaseModel):
     """The base of everything that a forecast stores as JSON. Renaming a field breaks the stored rows."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-class Contender(Kept):
+class Contender(StoredModel):
     """A strategy to simulate, with a copy of its settings so that the forecast outlives it.
 
     One that the search for a better strategy made up has no `version_id`.
@@ -50,7 +50,7 @@ class Contender(Kept):
         )
 
 
-class Plan(Kept):
+class Plan(StoredModel):
     """What to simulate. `runs` is the number of independent replications.
 
     `assumed` holds the assumptions that a person set. The others are fitted, or else the defaults. A search
@@ -58,7 +58,7 @@ class Plan(Kept):
     """
 
     kind: Kind = "forecast"
-    contenders: tuple[Contender, ...] = Field(min_length=1, max_length=MOST_CONTENDERS)
+    contenders: tuple[Contender, ...] = Field(min_length=1, max_length=MAX_CONTENDERS)
     months: int = Field(6, ge=1, le=24, title="Months")
     searches: int = Field(1_000, ge=30, le=200_000, title="Searches a month")
     runs: int = Field(5, ge=3, le=50, title="Runs", description="Each has other guests. More runs are surer.")
@@ -73,11 +73,11 @@ class Plan(Kept):
         labels = [contender.label for contender in self.contenders]
         if duplicate := next((label for label in labels if labels.count(label) > 1), None):
             raise ValueError(f"{duplicate} is in it twice")
-        if self.months * self.searches > MOST_IN_A_RUN:
-            raise ValueError(f"months times searches a month should be at most {MOST_IN_A_RUN:,}")
-        if self.all_searches > MOST_SEARCHES:
+        if self.months * self.searches > MAX_SEARCHES_PER_RUN:
+            raise ValueError(f"months times searches a month should be at most {MAX_SEARCHES_PER_RUN:,}")
+        if self.total_searches > MAX_TOTAL_SEARCHES:
             raise ValueError(
-                f"it would take {self.all_searches:,} searches, and the most is {MOST_SEARCHES:,}; "
+                f"it would take {self.total_searches:,} searches, and the most is {MAX_TOTAL_SEARCHES:,}; "
                 "choose fewer months, searches, runs or strategies"
             )
         return self
@@ -88,15 +88,15 @@ class Plan(Kept):
         return bool(self.assumed)
 
     @property
-    def all_searches(self) -> int:
+    def total_searches(self) -> int:
         """The searches to simulate over all strategies and runs; an upper bound for the kind "frontier"."""
         simulations = len(self.contenders) * self.runs
         if self.kind == "frontier":
-            simulations += len(self.contenders) + self.tries + MOST_PICKS * self.runs
+            simulations += len(self.contenders) + self.tries + MAX_FINALISTS * self.runs
         return simulations * self.months * self.searches
 
 
-def plan_of(versions: Sequence[Version], with_suggestions: Sequence[Version] = (), **options: Any) -> Plan:
+def build_plan(versions: Sequence[Version], with_suggestions: Sequence[Version] = (), **options: Any) -> Plan:
     """Build and validate a plan. An option of None takes its default.
 
     Each of `with_suggestions` is a further contender, whose suggested priorities are accepted every week.

@@ -6,14 +6,14 @@ from typing import Literal
 import numpy as np
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.analysis.forecast.plans import Contender, Kept
+from rankdesk.analysis.forecast.plans import Contender, StoredModel
 from strategies.base.arrays import Floats
 
 Measure = Literal["revenue", "conversion", "owners_booked", "new_share", "top_share", "gini"]
 Source = Literal["usual", "fitted", "set"]
 
 
-class Figures(Kept):
+class Figures(StoredModel):
     """The metrics of one month of a run, or of all its months.
 
     Shares are from 0 to 1, and None where nothing was booked.
@@ -30,14 +30,14 @@ class Figures(Kept):
     gini: float | None
 
 
-class Run(Kept):
+class Run(StoredModel):
     """One replication of one contender: its figures in total and by month."""
 
     total: Figures
     months: tuple[Figures, ...]
 
 
-class Outcome(Kept):
+class Outcome(StoredModel):
     """One contender's runs. Runs with the same index had the same guests in all outcomes, so they pair up."""
 
     contender: Contender
@@ -59,7 +59,7 @@ class Outcome(Kept):
         return float(self.totals(measure).mean())
 
 
-class Result(Kept):
+class Result(StoredModel):
     """A finished forecast's outcomes, with the assumptions used and where each came from.
 
     In a search for a better strategy, `tried` has one run each, and `outcomes` are on held-out guests.

@@ -10,25 +10,25 @@ from sqlalchemy.orm import Session
 from models import CalendarRow, ChangeRow, ForecastRow, HomeRow, PriorityRow, TaskRunRow
 from rankdesk.analysis.forecast.plans import Kind, Plan
 from rankdesk.analysis.forecast.results import Outcome, Result
-from rankdesk.analysis.forecast.stage import require_bookable
+from rankdesk.analysis.forecast.scenario import require_bookable
 from rankdesk.analysis.forecast.task import FORECASTING
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.merchandising.publishing.versions import create_strategy
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
-from rankdesk.store.tasks.attached import RunStatus, add_attached_run, run_attached, run_in_child, status_of
+from rankdesk.store.tasks.attached import RunStatus, add_attached_run, run_attached, run_in_child, run_status
 from rankdesk.store.tasks.lifecycle import RUNNING, SUCCEEDED, cancel
 from rankdesk.store.tasks.task import ReportProgress
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
-MOST_AT_ONCE = 2
-MOST_LISTED = 30
+MAX_CONCURRENT = 2
+MAX_LISTED = 30
 FINISHED = "finished"  # the state that people see of a forecast whose run has succeeded
 NOUNS = {"forecast": "forecast", "frontier": "search for a better strategy"}
 # Changes that take homes away only with their market, and so with its forecasts.
-WHOLE_MARKETS = ("restore", "market_deletion", "demo")
+WHOLE_MARKET_ACTIONS = ("restore", "market_deletion", "demo")
 IS_WHAT_IF = ~ForecastRow.plan["assumed"].contained_by({})
 
 
@@ -68,7 +68,7 @@ def start_forecast(desk: Desk, actor: Actor, market: Market, plan: Plan, *, seen
     return row.id
 
 
-def forecast_here(
+def run_forecast_in_process(
     desk: Desk, actor: Actor, market: Market, plan: Plan, watch: ReportProgress | None = None
 ) -> Forecast:
     """Run a plan in this process, store its result and return it. Raise if the run fails."""
@@ -119,7 +119,7 @@ def list_forecasts(
 ) -> list[Forecast]:
     """Return the latest 30 forecasts, the newest first."""
     actor.require(Right.SEE_INSIDE)
-    query = select(ForecastRow).limit(MOST_LISTED)
+    query = select(ForecastRow).limit(MAX_LISTED)
     if market:
         query = query.filter_by(market_id=market.id)
     if kind:
@@ -165,7 +165,7 @@ def _in_state(state: str) -> Select[Any]:
     return select(ForecastRow).join(ForecastRow.task_run).where(TaskRunRow.state == stored)
 
 
-def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
+def changes_since_forecast(desk: Desk, forecast: Forecast) -> list[str]:
     """Return sentences on how the market's data and the strategies have changed since the forecast ran."""
     homes, revision = select(HomeRow.id).filter_by(market_id=forecast.market_id), forecast.revision
     later = ChangeRow.id > revision
@@ -173,7 +173,7 @@ def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
     checks = {
         "homes": or_(
             exists(homes.where(HomeRow.revision > revision)),
-            exists().where(later, ChangeRow.removes_homes, ChangeRow.action.not_in(WHOLE_MARKETS)),
+            exists().where(later, ChangeRow.removes_homes, ChangeRow.action.not_in(WHOLE_MARKET_ACTIONS)),
         ),
         "calendars": or_(
             exists().where(CalendarRow.revision > revision, CalendarRow.home_id.in_(homes)),
@@ -187,9 +187,9 @@ def changed_since(desk: Desk, forecast: Forecast) -> list[str]:
     with desk.read() as session:
         answers = session.execute(select(*checks.values())).one()
     changed = [name for name, answer in zip(checks, answers, strict=True) if answer]
-    sentences = [f"The market's {listing(changed)} have changed since."] if changed else []
+    sentences = [f"The market's {join_with_and(changed)} have changed since."] if changed else []
     snapshot, result = desk.snapshot(), forecast.result
-    registry, market = snapshot.library, snapshot.catalog.markets.get(forecast.market_id)
+    registry, market = snapshot.registry, snapshot.catalog.markets.get(forecast.market_id)
     if result and market and result.page_size != market.page_size:
         sentences.append(f"Page one held {result.page_size} homes then, and holds {market.page_size} now.")
     for contender in forecast.plan.contenders:
@@ -220,12 +220,12 @@ def _create_or_join(
             ):
                 write.discard()
                 return _find(write.session, other.id), False
-        if len(running) >= MOST_AT_ONCE:
-            others = listing(
+        if len(running) >= MAX_CONCURRENT:
+            others = join_with_and(
                 [f"{forecast.asked_by}'s is {forecast.progress:.0%} done" for forecast in running]
             )
             raise RankdeskError(
-                f"Only {MOST_AT_ONCE} forecasts run at once: {others}. Wait for one, or cancel it."
+                f"Only {MAX_CONCURRENT} forecasts run at once: {others}. Wait for one, or cancel it."
             )
         row = ForecastRow(
             market_id=market.id,
@@ -250,7 +250,7 @@ def _load(session: Session, query: Select[Any]) -> list[Forecast]:
 
 
 def _from_row(row: ForecastRow) -> Forecast:
-    status = status_of(row.task_run)
+    status = run_status(row.task_run)
     return Forecast(
         **vars(replace(status, state=FINISHED) if status.state == SUCCEEDED else status),
         id=row.id,

@@ -13,14 +13,14 @@ from typing import Self
 
 import numpy as np
 
-from rankdesk.analysis.forecast.guests import Guest, chances, choice
-from rankdesk.analysis.forecast.plans import DAYS_A_MONTH, Contender
+from rankdesk.analysis.forecast.guests import Guest, booked_index, booking_probabilities
+from rankdesk.analysis.forecast.plans import DAYS_PER_MONTH, Contender
 from rankdesk.analysis.forecast.results import Figures, Run
-from rankdesk.analysis.forecast.stage import Day, World
+from rankdesk.analysis.forecast.scenario import Day, World
 from rankdesk.core.fairness import gini, top_share
 from rankdesk.merchandising.priorities.suggestions import suggest
 from rankdesk.merchandising.priorities.what_if import with_edits
-from rankdesk.store.packed_calendars import Nights, merge
+from rankdesk.store.packed_calendars import CalendarPatch, merge_calendar
 from strategies.base.arrays import Column, Floats, Ints, day_of
 from strategies.engine import rank
 from strategies.index.calendar import PackedCalendar
@@ -28,8 +28,8 @@ from strategies.index.homes import Homes
 from strategies.strategy import Strategy
 from strategies.values import is_new
 
-FOLLOWED = ("active", "rating")
-BUSIEST = 0.01
+ALWAYS_UPDATED_FIELDS = ("active", "rating")
+TOP_HOMES_FRACTION = 0.01
 
 
 @dataclass
@@ -67,7 +67,9 @@ class Simulation:
     def __init__(self, world: World, contender: Contender) -> None:
         self.world, self.contender, self.catalog = world, contender, world.catalog
         homes = world.catalog.homes
-        self._columns = {name: homes[name].copy() for name in (*FOLLOWED, *world.stage.kept_up)}
+        self._columns = {
+            name: homes[name].copy() for name in (*ALWAYS_UPDATED_FIELDS, *world.scenario.updated_fields)
+        }
         self._calendars: dict[str, PackedCalendar] = {}
         self._changed_rows: set[int] = set()
         self._newly_booked: set[str] = set()
@@ -80,9 +82,9 @@ class Simulation:
         """Simulate all the days. `on_searches` is called after each with its number of searches."""
         days, size = self.world.days, len(self.catalog.homes)
         months, total = [], Tally(np.zeros(size))
-        for first in range(0, len(days), DAYS_A_MONTH):
+        for first in range(0, len(days), DAYS_PER_MONTH):
             tally = Tally(np.zeros(size))
-            for number, day in enumerate(days[first : first + DAYS_A_MONTH], first):
+            for number, day in enumerate(days[first : first + DAYS_PER_MONTH], first):
                 self._start_day(day)
                 if self.contender.accepts_suggestions and number % 7 == 0:
                     self._accept_suggestions(day)
@@ -100,42 +102,43 @@ class Simulation:
             self._add_review(row, draw)
         rows = np.array(sorted(self._changed_rows), np.int64)
         changes = {name: column[rows] for name, column in self._columns.items()}
-        self.catalog = self.catalog.changed(
+        self.catalog = self.catalog.with_changes(
             homes=changes | {"id": self.catalog.homes["id"][rows]} if len(rows) else None,
             calendars={home_id: self._calendars[home_id] for home_id in self._newly_booked},
         )
         self._changed_rows, self._newly_booked = set(), set()
         if self._confirmed:
-            passed = day.number - self.world.stage.first_night
-            self.catalog = self.catalog.changed(
+            passed = day.number - self.world.scenario.first_night
+            self.catalog = self.catalog.with_changes(
                 homes=self._confirmed | {"confirmed_on": self._confirmed["confirmed_on"] + passed}
             )
 
     def _accept_suggestions(self, day: Day) -> None:
-        found = suggest(self.catalog, self.world.stage.market, self.contender.strategy, day.now)
+        found = suggest(self.catalog, self.world.scenario.market, self.contender.strategy, day.now)
         self.catalog = with_edits(self.catalog, [suggestion.edit() for suggestion in found.proposed])
 
     def _serve(self, day: Day, tally: Tally) -> None:
         """Let the day's guests search and book in turn, and add their expected bookings to `tally`."""
-        guests, model = day.guests, self.world.taste
+        guests, model = day.guests, self.world.choice_model
         rows, miles, is_shown = self._pages(day)
         hazards = (
-            model.urges(self.catalog, np.array([guest.budget for guest in guests]), rows, miles) * is_shown
+            model.booking_hazards(self.catalog, np.array([guest.budget for guest in guests]), rows, miles)
+            * is_shown
         )
         starts, stops = np.array([(guest.stay.start, guest.stay.stop) for guest in guests]).T
         owners = self.world.owners[rows]
         is_first_for_owner = self._owner_is_unbooked[owners]
         for number, guest in enumerate(guests):
-            if (index := choice(hazards[number], guest.luck)) is None:
+            if (index := booked_index(hazards[number], guest.choice_draw)) is None:
                 continue
             row, later = int(rows[number, index]), slice(number + 1, None)
-            self._book(row, guest, *day.reviewing[number])
+            self._book(row, guest, *day.review_draws[number])
             overlaps = (starts[later] < stops[number]) & (starts[number] < stops[later])
             hazards[later][(rows[later] == row) & overlaps[:, None]] = 0
             if self._owner_is_unbooked[owner := owners[number, index]]:
                 self._owner_is_unbooked[owner] = False
                 is_first_for_owner[later][owners[later] == owner] = False
-        booked = chances(hazards)
+        booked = booking_probabilities(hazards)
         tally.searches += len(guests)
         tally.bookings += np.bincount(rows.ravel(), booked.ravel(), len(tally.bookings))
         tally.revenue += float(
@@ -146,7 +149,7 @@ class Simulation:
 
     def _pages(self, day: Day) -> tuple[Ints, Floats, Floats]:
         """Return each guest's page one: rows, distances, and 1 for each position that holds a home."""
-        size = self.world.stage.market.page_size
+        size = self.world.scenario.market.page_size
         shape = len(day.guests), size
         rows, miles, is_shown = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
         page_one = cache(partial(rank, self.catalog, self.contender.strategy, depth=size))
@@ -157,20 +160,22 @@ class Simulation:
         return rows, miles, is_shown
 
     def _book(self, row: int, guest: Guest, review_draw: float, stars_draw: float) -> None:
-        stage, home_id, stay = self.world.stage, self.catalog.homes["id"][row], guest.stay
+        stage, home_id, stay = self.world.scenario, self.catalog.homes["id"][row], guest.stay
         before = self._calendars.get(home_id) or stage.calendars.get(home_id)
         # A room that waits for its tenant is let to nobody else meanwhile.
         start = stage.first_night if stage.market.is_monthly else stay.start
-        self._calendars[home_id] = merge(before, Nights(start, np.ones(stay.stop - start, bool)))
+        self._calendars[home_id] = merge_calendar(
+            before, CalendarPatch(start, np.ones(stay.stop - start, bool))
+        )
         self._newly_booked.add(home_id)
         self._increment(row, "bookings", 1)
-        self._increment(row, "revenue", self.world.taste.prices[row] * guest.periods)
+        self._increment(row, "revenue", self.world.choice_model.prices[row] * guest.periods)
         if review_draw < stage.assumptions.review_chance:
             self._reviews_due[stay.stop].append((row, stars_draw))
 
     def _add_review(self, row: int, draw: float) -> None:
         """Add a review, whose stars are the home's true rating rounded at random, without bias."""
-        stars, ratings = np.floor(self.world.deserved[row] + draw), self._columns["rating"]
+        stars, ratings = np.floor(self.world.true_ratings[row] + draw), self._columns["rating"]
         earlier = 0 if np.isnan(ratings[row]) else np.fmax(self._columns["reviews"][row], 0)
         ratings[row] = (earlier * np.fmax(ratings[row], 0) + stars) / (earlier + 1)
         self._increment(row, "reviews", 1)
@@ -192,6 +197,6 @@ class Simulation:
             conversion=total / tally.searches,
             owners_booked=min(self._owners_booked / owners, 1),
             new_share=tally.new_bookings / total if total else None,
-            top_share=top_share(bookings, BUSIEST) if total else None,
+            top_share=top_share(bookings, TOP_HOMES_FRACTION) if total else None,
             gini=gini(bookings) if total else None,
         )

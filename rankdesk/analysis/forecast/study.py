@@ -7,22 +7,22 @@ import numpy as np
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.fitting import Fit
-from rankdesk.analysis.forecast.frontier import Explorer, picks
+from rankdesk.analysis.forecast.frontier import RandomSearch, pick_finalists
 from rankdesk.analysis.forecast.plans import Contender, Plan
 from rankdesk.analysis.forecast.results import Outcome, Result, Source
+from rankdesk.analysis.forecast.scenario import Scenario
 from rankdesk.analysis.forecast.simulation import Simulation
-from rankdesk.analysis.forecast.stage import Stage
 from rankdesk.merchandising.priorities.rank_targets import priority_weight
 from rankdesk.store.catalog.learned import model_keys
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.index.catalog import Catalog
 from strategies.values import label_of, values_of
 
-JUDGING, SEARCHING = 0, 1  # separate seeds, so that finalists are judged on held-out guests
+EVALUATION_STREAM, SEARCH_STREAM = 0, 1  # separate seeds, so that finalists are judged on held-out guests
 
 
-def study(
+def run_study(
     catalog: Catalog,
     market: Market,
     now: datetime,
@@ -35,28 +35,28 @@ def study(
     For the kind "frontier", a random search first adds its finalists to the contenders.
     """
     assumptions = Assumptions.model_validate(fit.values | plan.assumed)
-    scenario = Stage(catalog, market, now, assumptions, plan.months, fit.typical)
+    scenario = Scenario(catalog, market, now, assumptions, plan.months, fit.query_set)
     done = 0
 
     def count_searches(searches: int) -> None:
         nonlocal done
         done += searches
-        progress(done / plan.all_searches)
+        progress(done / plan.total_searches)
 
     contenders, tried = list(plan.contenders), []
     if plan.kind == "frontier":
-        world = scenario.world((plan.seed, SEARCHING), plan.searches)
+        world = scenario.draw_world((plan.seed, SEARCH_STREAM), plan.searches)
 
         def simulate(contender: Contender) -> Outcome:
             return Outcome(contender=contender, runs=(Simulation(world, contender).run(count_searches),))
 
         tried = [simulate(contender) for contender in contenders]
-        search = Explorer(scenario, plan.tries, np.random.default_rng(plan.seed))
+        search = RandomSearch(scenario, plan.tries, np.random.default_rng(plan.seed))
         tried += search.explore(simulate, tried[0])
-        contenders += [outcome.contender for outcome in picks(tried)]
+        contenders += [outcome.contender for outcome in pick_finalists(tried)]
     runs = []
     for number in range(plan.runs):
-        world = scenario.world((plan.seed, JUDGING, number), plan.searches)
+        world = scenario.draw_world((plan.seed, EVALUATION_STREAM, number), plan.searches)
         runs.append([Simulation(world, contender).run(count_searches) for contender in contenders])
     sources: dict[str, Source] = {
         name: "set" if name in plan.assumed else "fitted" if name in fit.values else "usual"
@@ -77,7 +77,7 @@ def study(
     )
 
 
-def _blind_spots(scenario: Stage, contenders: Sequence[Contender]) -> list[str]:
+def _blind_spots(scenario: Scenario, contenders: Sequence[Contender]) -> list[str]:
     """Return notes on what the simulation cannot judge about each contender."""
     notes = []
     for contender in contenders:
@@ -88,7 +88,7 @@ def _blind_spots(scenario: Stage, contenders: Sequence[Contender]) -> list[str]:
         ]
         if missing:
             notes.append(
-                f"{contender.label} ranks by {listing(missing)}, which no home here has at the start."
+                f"{contender.label} ranks by {join_with_and(missing)}, which no home here has at the start."
             )
         if model_keys(contender.strategy):
             notes.append(

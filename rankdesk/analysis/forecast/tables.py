@@ -7,9 +7,9 @@ import numpy as np
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.plans import Plan
 from rankdesk.analysis.forecast.results import Measure, Outcome, Result
-from rankdesk.analysis.forecast.verdicts import lead, percent
+from rankdesk.analysis.forecast.verdicts import format_percent, paired_difference
 from strategies.base.markets import Market
-from strategies.base.phrases import count, listing, long_date
+from strategies.base.phrases import count_noun, join_with_and, long_date
 
 TITLES: dict[Measure, str] = {
     "revenue": "Revenue",
@@ -21,11 +21,11 @@ TITLES: dict[Measure, str] = {
 SOURCES = {"usual": "Assumed", "fitted": "Fitted to the log", "set": "Set by hand"}
 
 
-def scope(plan: Plan, result: Result) -> str:
+def describe_scope(plan: Plan, result: Result) -> str:
     """Say what was simulated: the months, homes, searches and runs."""
     return (
-        f"{count(plan.months, 'month')} from {long_date(result.first_day)} on "
-        f"{count(result.homes, 'home')}, {result.page_size} to a page, with {plan.searches:,} simulated "
+        f"{count_noun(plan.months, 'month')} from {long_date(result.first_day)} on "
+        f"{count_noun(result.homes, 'home')}, {result.page_size} to a page, with {plan.searches:,} simulated "
         f"searches a month, run {plan.runs} times. "
         "Go by the differences, which rest on assumptions about guests."
     )
@@ -39,26 +39,28 @@ def what_if_warning(plan: Plan, asked_by: str) -> str:
         f"“{Assumptions.model_fields[name].title}” to {value:g}" for name, value in plan.assumed.items()
     ]
     return (
-        f"This is a what-if: {asked_by} set {listing(settings)} by hand. Its verdicts hold only if guests "
-        "behave so, and the summary and its report leave it out."
+        f"This is a what-if: {asked_by} set {join_with_and(settings)} by hand. Its verdicts hold only if "
+        "guests behave so, and the summary and its report leave it out."
     )
 
 
-def shown(market: Market, measure: Measure, value: float) -> str:
+def format_measure(market: Market, measure: Measure, value: float) -> str:
     """Format a measure's value. Money has three significant digits, because the rest are noise."""
     if measure == "revenue":
-        return market.money(round(float(f"{value:.3g}")))
-    return percent(value) if np.isnan(value) else f"{value:.1%}"
+        return market.format_money(round(float(f"{value:.3g}")))
+    return format_percent(value) if np.isnan(value) else f"{value:.1%}"
 
 
 def figures_table(market: Market, outcomes: Sequence[Outcome]) -> list[dict[str, str]]:
     """Return a row for each outcome: its means over the runs, and its revenue against the first's."""
     baseline, rows = outcomes[0], []
     for outcome in outcomes:
-        figures = {title: shown(market, measure, outcome.mean(measure)) for measure, title in TITLES.items()}
+        figures = {
+            title: format_measure(market, measure, outcome.mean(measure)) for measure, title in TITLES.items()
+        }
         against = ""
         if outcome is not baseline and baseline.mean("revenue"):
-            gain = lead(outcome, baseline, "revenue").over(baseline.mean("revenue"))
+            gain = paired_difference(outcome, baseline, "revenue").relative_to(baseline.mean("revenue"))
             against = f"{gain.mean:+.1%} ({gain.low:+.1%} to {gain.high:+.1%})"
         revenue = {"Revenue": figures.pop("Revenue"), "Against the first": against}
         rows.append({"Strategy": outcome.label} | revenue | figures)

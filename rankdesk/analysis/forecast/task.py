@@ -12,9 +12,9 @@ from rankdesk.store.tasks.task import RunCancelledError, Task, Work
 
 def _work(work: Work) -> None:
     from rankdesk.analysis.forecast.fitting import fit_assumptions
-    from rankdesk.analysis.forecast.guests import KINDS_OF_SEARCH
-    from rankdesk.analysis.forecast.study import study
-    from rankdesk.tracking.query_sets import typical_of
+    from rankdesk.analysis.forecast.guests import QUERY_SET_SIZE
+    from rankdesk.analysis.forecast.study import run_study
+    from rankdesk.tracking.query_sets import query_set_of
 
     desk, snapshot = work.desk, work.desk.snapshot()
     with desk.read() as session:
@@ -22,9 +22,9 @@ def _work(work: Work) -> None:
             raise RunCancelledError
         plan, market = Plan.model_validate(row.plan), snapshot.catalog.markets[row.market_id]
     now = moment_on(plan.as_of, market, work.now)
-    query_set = typical_of(desk, snapshot, market, now, KINDS_OF_SEARCH)
-    fit = replace(fit_assumptions(desk, market, now), typical=query_set)
-    result = study(snapshot.catalog, market, now, plan, fit, work.progress).model_dump(mode="json")
+    query_set = query_set_of(desk, snapshot, market, now, QUERY_SET_SIZE)
+    fit = replace(fit_assumptions(desk, market, now), query_set=query_set)
+    result = run_study(snapshot.catalog, market, now, plan, fit, work.progress).model_dump(mode="json")
     work.session.execute(update(ForecastRow).filter_by(task_run_id=work.run_id).values(result=result))
 
 

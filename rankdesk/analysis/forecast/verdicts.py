@@ -12,7 +12,7 @@ import numpy as np
 
 from rankdesk.analysis.forecast.results import Measure, Outcome
 from strategies.base.arrays import Floats
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
 CONFIDENCE = 0.95
 CAVEAT = (
@@ -29,11 +29,11 @@ class Estimate:
     low: float
     high: float
 
-    def over(self, base: float) -> "Estimate":
+    def relative_to(self, base: float) -> "Estimate":
         return Estimate(self.mean / base, self.low / base, self.high / base)
 
 
-def estimate(values: Floats, confidence: float = CONFIDENCE) -> Estimate:
+def estimate_mean(values: Floats, confidence: float = CONFIDENCE) -> Estimate:
     """Return the mean of one value a run, with its Student's t confidence interval."""
     from scipy.special import stdtrit
 
@@ -42,9 +42,11 @@ def estimate(values: Floats, confidence: float = CONFIDENCE) -> Estimate:
     return Estimate(mean, mean - half_width, mean + half_width)
 
 
-def lead(outcome: Outcome, other: Outcome, measure: Measure, confidence: float = CONFIDENCE) -> Estimate:
+def paired_difference(
+    outcome: Outcome, other: Outcome, measure: Measure, confidence: float = CONFIDENCE
+) -> Estimate:
     """Estimate how far `outcome` is ahead of `other`, from their differences run by run."""
-    return estimate(outcome.totals(measure) - other.totals(measure), confidence)
+    return estimate_mean(outcome.totals(measure) - other.totals(measure), confidence)
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Verdict:
         return self.earning, self.owners, self.new_homes
 
 
-def verdict(outcomes: Sequence[Outcome], *, is_what_if: bool = False) -> Verdict:
+def judge_outcomes(outcomes: Sequence[Outcome], *, is_what_if: bool = False) -> Verdict:
     """Judge two or more outcomes of one forecast. A what-if's leads are never called clear."""
     judge = partial(_finding, outcomes, "If these assumptions hold" if is_what_if else "Clear")
     return Verdict(
@@ -92,7 +94,7 @@ def verdict(outcomes: Sequence[Outcome], *, is_what_if: bool = False) -> Verdict
     )
 
 
-def percent(share: float) -> str:
+def format_percent(share: float) -> str:
     """Format a share as a percentage, with a decimal below 10%. NaN is "no bookings"."""
     if np.isnan(share):
         return "no bookings"
@@ -107,14 +109,14 @@ def _finding(
         why = "In some runs no guest found a home to book."
         return Finding(question, (best, *others), "Not enough bookings to tell", why, "Try more searches.")
     # The best must beat every other in its own test, which also allows for its being picked after the fact.
-    close = [other for other in others if not lead(best, other, measure).low > 0]
+    close = [other for other in others if not paired_difference(best, other, measure).low > 0]
     rival = (close or others)[0]
     runs, ahead = len(best.runs), int((best.totals(measure) > rival.totals(measure)).sum())
     detail = _detail(best, rival, measure)
     if not close:
         sureness = f"{clear_word}: ahead in {ahead} of {runs} runs."
         return Finding(question, (best,), f"“{best.label}” {win_phrase}", detail, sureness)
-    names = listing([f"“{outcome.label}”" for outcome in (best, *close)])
+    names = join_with_and([f"“{outcome.label}”" for outcome in (best, *close)])
     if np.array_equal(best.totals(measure), rival.totals(measure)):
         sureness = f"Level in all {runs} runs."
     else:
@@ -126,14 +128,14 @@ def _detail(best: Outcome, rival: Outcome, measure: Measure) -> str:
     if np.array_equal(best.totals(measure), rival.totals(measure)):
         return f"“{best.label}” and “{rival.label}” come out the same."
     if measure == "revenue":
-        gain = lead(best, rival, measure).over(rival.mean(measure))
-        low = f"{percent(-gain.low)} less" if gain.low < 0 else percent(gain.low)
+        gain = paired_difference(best, rival, measure).relative_to(rival.mean(measure))
+        low = f"{format_percent(-gain.low)} less" if gain.low < 0 else format_percent(gain.low)
         return (
-            f"“{best.label}” earns {percent(gain.mean)} more than “{rival.label}”, "
-            f"most likely between {low} and {percent(gain.high)} more."
+            f"“{best.label}” earns {format_percent(gain.mean)} more than “{rival.label}”, "
+            f"most likely between {low} and {format_percent(gain.high)} more."
         )
     shares = [best.mean(measure), rival.mean(measure)]
-    alike = percent(shares[0]) == percent(shares[1])
-    best_share, rival_share = (f"{share:.1%}" if alike else percent(share) for share in shares)
+    alike = format_percent(shares[0]) == format_percent(shares[1])
+    best_share, rival_share = (f"{share:.1%}" if alike else format_percent(share) for share in shares)
     what = "of owners get a booking" if measure == "owners_booked" else "of bookings go to new homes"
     return f"{best_share} {what} with “{best.label}”, against {rival_share} with “{rival.label}”."

@@ -9,16 +9,16 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from rankdesk.analysis.learning.log import Lists, Log
+from rankdesk.analysis.learning.log import QueryGroups, SearchLog
 from rankdesk.analysis.learning.position_bias import BAND_STARTS, band_of
 from strategies.base.arrays import Floats, Ints
 from strategies.index.homes import Homes
 from strategies.index.learned.model import NO_ENGAGEMENT, Engagement
 
-DAYS = 90
+WINDOW_DAYS = 90
 
 
-def engagement_before(log: Log, homes: Homes, day: date) -> Engagement:
+def engagement_before(log: SearchLog, homes: Homes, day: date) -> Engagement:
     """Count each home's clicks and bookings, and those expected from the positions it was shown in.
 
     The window is the 90 days up to the last search before `day`, and only events known when that day began
@@ -27,7 +27,7 @@ def engagement_before(log: Log, homes: Homes, day: date) -> Engagement:
     midnight = datetime.combine(day, time(), ZoneInfo(log.market.time_zone)).timestamp()
     if not (stop := int(log.seconds.searchsorted(midnight))):
         return NO_ENGAGEMENT
-    start = int(log.seconds.searchsorted(log.seconds[stop - 1] - DAYS * 86_400))
+    start = int(log.seconds.searchsorted(log.seconds[stop - 1] - WINDOW_DAYS * 86_400))
     by_band, counts = np.zeros((3, len(BAND_STARTS))), np.zeros((4, len(homes)))
     is_shown = np.zeros(len(homes), bool)
     for impressions, bands, weights in _chunks(log, start, stop):
@@ -46,7 +46,11 @@ def engagement_before(log: Log, homes: Homes, day: date) -> Engagement:
     return Engagement(homes["id"].take(shown), counts.T[shown])
 
 
-def _chunks(log: Log, start: int, stop: int) -> Iterator[tuple[slice, Ints, Floats]]:
+def _chunks(log: SearchLog, start: int, stop: int) -> Iterator[tuple[slice, Ints, Floats]]:
     """Yield the impressions of a range of searches in chunks, with each one's position band and weight."""
-    for numbers, impressions, lists in Lists(log.lists.starts[start : stop + 1]).chunks():
-        yield impressions, band_of(log.positions[impressions]), lists.spread(log.weights[start:stop][numbers])
+    for numbers, impressions, lists in QueryGroups(log.lists.starts[start : stop + 1]).chunks():
+        yield (
+            impressions,
+            band_of(log.positions[impressions]),
+            lists.broadcast(log.weights[start:stop][numbers]),
+        )

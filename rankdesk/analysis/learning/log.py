@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import text
 from sqlalchemy.orm import Session
 
-from rankdesk.core.database.bulk import batches
+from rankdesk.core.database.bulk import fetch_in_batches
 from rankdesk.tracking.attribution import (
     is_interaction,
     is_search,
@@ -20,7 +20,7 @@ from rankdesk.tracking.attribution import (
     last_touch_credits,
 )
 from rankdesk.tracking.impressions import pages_json, positions_by_home
-from strategies.base.arrays import Column, Floats, Ints, Mask, spans
+from strategies.base.arrays import Column, Floats, Ints, Mask, concat_ranges
 from strategies.base.markets import Market
 from strategies.index.catalog import Catalog
 
@@ -28,13 +28,13 @@ from strategies.index.catalog import Catalog
 GRADES = {"long_view": 1, "owner_contact": 2, "visit_request": 3, "booking": 4}
 BOOKED = GRADES["booking"]
 PERIOD = timedelta(365)  # back from the latest search
-MOST_TELLING = 100_000  # searches with a graded event or a shuffle; older ones are not read
-MOST_OTHERS = 100_000  # beyond this, the other searches are sampled and weighted
-CHUNK_PLACES = 50_000
+MAX_LABELLED = 100_000  # searches with a graded event or a shuffle; older ones are not read
+MAX_UNLABELLED = 100_000  # beyond this, the other searches are sampled and weighted
+CHUNK_IMPRESSIONS = 50_000
 # For rows, positions, grades, click times and booking times. They are narrow, as a log has millions.
-PLACE_TYPES = (np.int32, np.int32, np.int8, np.float64, np.float64)
+IMPRESSION_DTYPES = (np.int32, np.int32, np.int8, np.float64, np.float64)
 
-LOG = f"""
+LOG_SQL = f"""
     WITH logged AS (
         SELECT id, searched_at, randomized, version_id FROM searches
         WHERE market_id = :market AND {is_search()} AND searched_at >
@@ -53,10 +53,10 @@ LOG = f"""
         FROM logged LEFT JOIN interactions ON search_id = id
     ), recent AS (
         SELECT *, CASE WHEN has_label THEN 1
-            ELSE greatest(count(*) OVER (PARTITION BY has_label) / {MOST_OTHERS}::float8, 1) END AS weight
+            ELSE greatest(count(*) OVER (PARTITION BY has_label) / {MAX_UNLABELLED}::float8, 1) END AS weight
         FROM marked WHERE searched_at >= coalesce((
             SELECT searched_at FROM marked WHERE has_label
-            ORDER BY searched_at DESC OFFSET {MOST_TELLING} LIMIT 1
+            ORDER BY searched_at DESC OFFSET {MAX_LABELLED} LIMIT 1
         ), '-infinity')
     )
     SELECT id, date_part('epoch', searched_at), weight, randomized, coalesce(version_id, 0), event_list,
@@ -67,7 +67,7 @@ LOG = f"""
 
 
 @dataclass(frozen=True, eq=False)
-class Lists:
+class QueryGroups:
     """The boundaries of result lists laid end to end in flat columns, one list for each search.
 
     List n has the impressions from `starts[n]` up to `starts[n + 1]`.
@@ -76,7 +76,7 @@ class Lists:
     starts: Ints
 
     @classmethod
-    def of(cls, sizes: Ints) -> "Lists":
+    def from_sizes(cls, sizes: Ints) -> "QueryGroups":
         return cls(np.append(0, sizes.cumsum()))
 
     def __len__(self) -> int:
@@ -86,39 +86,39 @@ class Lists:
     def sizes(self) -> Ints:
         return np.diff(self.starts)
 
-    def places(self, chosen: Ints) -> Ints:
+    def impressions_of(self, chosen: Ints) -> Ints:
         """Return the column indexes of the impressions of the `chosen` lists."""
-        return spans(self.starts[chosen], self.sizes[chosen])
+        return concat_ranges(self.starts[chosen], self.sizes[chosen])
 
-    def chunks(self) -> Iterator[tuple[slice, slice, "Lists"]]:
+    def chunks(self) -> Iterator[tuple[slice, slice, "QueryGroups"]]:
         """Split into chunks of whole lists, small enough to work on at once.
 
         Yield each chunk's slice of the lists, its slice of the impressions, and its own boundaries from 0.
         """
-        firsts = self.starts.searchsorted(np.arange(self.starts[0], self.starts[-1], CHUNK_PLACES))
+        firsts = self.starts.searchsorted(np.arange(self.starts[0], self.starts[-1], CHUNK_IMPRESSIONS))
         for first, stop in pairwise(np.unique([*firsts, len(self)]).tolist()):
             starts = self.starts[first : stop + 1]
-            yield slice(first, stop), slice(starts[0], starts[-1]), Lists(starts - starts[0])
+            yield slice(first, stop), slice(starts[0], starts[-1]), QueryGroups(starts - starts[0])
 
     def sums(self, values: Floats | Mask) -> Floats:
         """Return the sum of `values` in each list. No list may be empty."""
         return np.add.reduceat(values, self.starts[:-1], dtype=float)
 
-    def highest(self, values: Floats | Ints) -> Floats:
+    def maxima(self, values: Floats | Ints) -> Floats:
         """Return the maximum of `values` in each list."""
         return np.maximum.reduceat(values, self.starts[:-1]).astype(float)
 
-    def spread(self, values: Floats) -> Floats:
+    def broadcast(self, values: Floats) -> Floats:
         """Repeat each list's value for every one of its impressions."""
         return values.repeat(self.sizes, axis=0)
 
     def centred(self, table: Floats) -> Floats:
         """Subtract from each row the mean of its list."""
-        return table - self.spread(self.sums(table) / self.sizes[:, None])
+        return table - self.broadcast(self.sums(table) / self.sizes[:, None])
 
 
 @dataclass(frozen=True, eq=False)
-class Log:
+class SearchLog:
     """Searches in order of time, with the stored homes that they showed.
 
     `weights` are sampling weights: how many searches each represents. `rows` and the columns after it have an
@@ -132,7 +132,7 @@ class Log:
     weights: Floats
     is_shuffled: Mask
     version_ids: Ints  # 0 where unknown
-    lists: Lists
+    lists: QueryGroups
     rows: Ints
     positions: Ints
     grades: Ints
@@ -140,35 +140,39 @@ class Log:
     booked_at: Floats
 
 
-def read_log(session: Session, catalog: Catalog, market: Market, heartbeat: Callable[[], object]) -> Log:
+def read_log(
+    session: Session, catalog: Catalog, market: Market, heartbeat: Callable[[], object]
+) -> SearchLog:
     """Read the last year of a market's log, leaving out searches that showed no stored home.
 
     `heartbeat` is called for each batch.
     """
-    query = text(LOG).bindparams(market=market.id, period=PERIOD, graded=[*GRADES])
+    query = text(LOG_SQL).bindparams(market=market.id, period=PERIOD, graded=[*GRADES])
     ids: list[str] = []
     searches, sizes = [np.zeros((0, 4))], [np.zeros(0, np.int64)]
-    pieces: list[list[Column]] = [[np.zeros(0, dtype)] for dtype in PLACE_TYPES]
-    for batch in batches(session, query):
+    pieces: list[list[Column]] = [[np.zeros(0, dtype)] for dtype in IMPRESSION_DTYPES]
+    for batch in fetch_in_batches(session, query):
         heartbeat()
         numbers, *columns = _impressions(catalog, batch).T
         nonempty, batch_sizes = np.unique(numbers.astype(np.int64), return_counts=True)
         ids += [batch[number][0] for number in nonempty.tolist()]
         searches.append(np.array([search[1:5] for search in batch], float)[nonempty])
         sizes.append(batch_sizes)
-        for piece, column, dtype in zip(pieces, columns, PLACE_TYPES, strict=True):
+        for piece, column, dtype in zip(pieces, columns, IMPRESSION_DTYPES, strict=True):
             piece.append(column.astype(dtype))
         batch.clear()  # free it before the next is fetched
-    rows, positions, grades, clicked_at, booked_at = (np.concatenate(pieces.pop(0)) for _ in PLACE_TYPES)
+    rows, positions, grades, clicked_at, booked_at = (
+        np.concatenate(pieces.pop(0)) for _ in IMPRESSION_DTYPES
+    )
     seconds, weights, shuffled, version_ids = np.concatenate(searches).T
-    return Log(
+    return SearchLog(
         market=market,
         ids=ids,
         seconds=seconds.copy(),
         weights=weights,
         is_shuffled=shuffled > 0,
         version_ids=version_ids.astype(np.int64),
-        lists=Lists.of(np.concatenate(sizes)),
+        lists=QueryGroups.from_sizes(np.concatenate(sizes)),
         rows=rows,
         positions=positions,
         grades=grades,

@@ -7,27 +7,27 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from models import LearningRunRow
-from rankdesk.analysis.learning.drafts import base_of, drop_old_drafts, save_draft
+from rankdesk.analysis.learning.drafts import base_strategy, drop_old_drafts, save_draft
 from rankdesk.analysis.learning.engagement import engagement_before
-from rankdesk.analysis.learning.examples import telling_searches
+from rankdesk.analysis.learning.examples import labelled_searches
 from rankdesk.analysis.learning.reports import Plan
 from rankdesk.analysis.learning.runs import add_run
 from rankdesk.analysis.learning.text import headline
-from rankdesk.analysis.learning.training import read_past, train
+from rankdesk.analysis.learning.training import load_replayer, train
 from rankdesk.core.actors import SYSTEM
-from rankdesk.core.database.locks import acquire_briefly
+from rankdesk.core.database.locks import acquire_commit_lock
 from rankdesk.core.errors import RankdeskError
-from rankdesk.merchandising.publishing.versions import LONGEST_NAME
+from rankdesk.merchandising.publishing.versions import MAX_NAME_LENGTH
 from rankdesk.store.catalog.learned import model_keys, store_engagement
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.desk import BULK_IDLE_SECONDS, Desk, begin_change
-from rankdesk.store.tasks.lifecycle import SUCCEEDED, finish
+from rankdesk.store.tasks.lifecycle import SUCCEEDED, end_run
 from strategies.base.markets import Market
 
 
 def nightly_name(market: Market) -> str:
     """Return the name of the strategy that holds a market's nightly drafts."""
-    return " ".join(f"nightly {market.name}".replace("@", " ")[:LONGEST_NAME].split())
+    return " ".join(f"nightly {market.name}".replace("@", " ")[:MAX_NAME_LENGTH].split())
 
 
 def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime) -> str:
@@ -37,35 +37,37 @@ def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime)
     """
     snapshot, trained = desk.snapshot(), None
     with desk.read() as reading:
-        past = read_past(reading, snapshot, desk.settings, market, lambda _: None)
+        past = load_replayer(reading, snapshot, desk.settings, market, lambda _: None)
         if not past.log.ids:
             return "No search has been logged here, so there is nothing to learn from."
-        plan, booked = _plan(snapshot, market, now), telling_searches(past.log)[0]
+        plan, booked = _plan(snapshot, market, now), labelled_searches(past.log)[0]
         newest = past.log.ids[booked[-1]] if len(booked) else None
         outcome = "No booking has come since the last nightly draft."
         try:
             if newest is None or newest != _last_evaluated_search(reading, market):
-                trained = train(past, plan, base_of(snapshot.library, market, plan, now), now, lambda _: None)
+                trained = train(
+                    past, plan, base_strategy(snapshot.registry, market, plan, now), now, lambda _: None
+                )
         except RankdeskError as refusal:
             outcome = f"No draft was made. {refusal}"
     engagement = engagement_before(past.log, snapshot.catalog.homes, market.today(now))
-    acquire_briefly(session, inf, BULK_IDLE_SECONDS)
+    acquire_commit_lock(session, inf, BULK_IDLE_SECONDS)
     write = begin_change(session, SYSTEM, "training", f"Counted recent clicks and bookings in {market.name}")
     store_engagement(session, write.revision, market.id, engagement)
     if trained is None:
         return outcome
     version = save_draft(write, nightly_name(market), trained.strategy, trained.model)
     drop_old_drafts(write, version)
-    report = trained.report.about(version)
+    report = trained.report.for_version(version)
     row = add_run(session, market, plan, SYSTEM.name)
     row.result = report.model_dump(mode="json")
-    finish(session, row.task_run_id, SUCCEEDED, None)
+    end_run(session, row.task_run_id, SUCCEEDED, None)
     return f"Saved the draft {version.label}. {headline(report)}."
 
 
 def _plan(snapshot: Snapshot, market: Market, now: datetime) -> Plan:
     """Plan the nightly draft. If a model is live, it is that strategy with a new one, trained alike."""
-    live, name = snapshot.library.live(market.id, now), nightly_name(market)
+    live, name = snapshot.registry.live(market.id, now), nightly_name(market)
     if not (keys := model_keys(live.strategy)):
         return Plan(save_as=name)
     model = snapshot.catalog.learned.models[keys[0]]

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from models import SearchRow
 from rankdesk.analysis.learning.engagement import engagement_before
-from rankdesk.analysis.learning.log import Log
+from rankdesk.analysis.learning.log import SearchLog
 from rankdesk.core.database.bulk import is_among
 from rankdesk.core.settings import Settings
 from rankdesk.store.catalog.snapshot import Snapshot
@@ -22,18 +22,18 @@ from rankdesk.tracking.events.event import EARLIEST
 from rankdesk.tracking.events.logged import logged_search
 from rankdesk.tracking.tastes import tastes_at
 from strategies.base.arrays import Ints
-from strategies.base.fields import objects
+from strategies.base.fields import object_array
 from strategies.candidates import Candidates
 from strategies.index.catalog import Catalog
 from strategies.index.homes import column_of
 from strategies.index.learned.model import Engagement
 from strategies.search import Search
 
-MOST_IN_A_BATCH = 1_000
+MAX_BATCH_SEARCHES = 1_000
 
 
 @dataclass(frozen=True, eq=False)
-class Replayed:
+class ReplayedSearch:
     """One logged search, with the homes that it showed as its candidates.
 
     `impressions` are the indexes of `homes` in the log's columns. `is_earliest_known` says that one of them
@@ -42,21 +42,21 @@ class Replayed:
 
     number: int
     homes: Candidates
-    places: Ints
+    impressions: Ints
     has_centre: bool
     is_earliest_known: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Past:
+class LogReplayer:
     """A market's log and what it takes to replay it. `log` was read with the snapshot's catalog."""
 
     session: Session
     snapshot: Snapshot
     settings: Settings
-    log: Log
+    log: SearchLog
 
-    def replayed(self, numbers: Ints) -> Iterator[list[Replayed]]:
+    def replay_batches(self, numbers: Ints) -> Iterator[list[ReplayedSearch]]:
         """Yield the log's searches `numbers`, latest first, in batches that share a catalog and a day.
 
         Homes and engagement are as they were. Revenue per view is neutral, because today's would leak the
@@ -69,10 +69,10 @@ class Past:
             stored_in[present.homes.rows_of(home_ids)] = revision
         changes = changes_backwards(self.session, markets, self.snapshot.revision)
         change = next(changes, None)
-        catalog = present.changed(
+        catalog = present.with_changes(
             markets=[replace(market, rpv_until=EARLIEST) for market in present.markets.values()]
         )
-        batch: list[Replayed] = []
+        batch: list[ReplayedSearch] = []
         day: date | None = None
         newest_stored = int(stored_in[:-1].max())
         for revision, number, row, search in self._searches(numbers):
@@ -85,7 +85,7 @@ class Past:
                 absent = np.flatnonzero((stored_in[:-1] > revision) & (stored_in[:-1] <= newest_stored))
                 undone["active"] |= dict.fromkeys(present.homes["id"].take(absent), False)
                 newest_stored = int(stored_in[stored_in <= revision].max(initial=0))
-            if undone or search.today != day or len(batch) == MOST_IN_A_BATCH:
+            if undone or search.today != day or len(batch) == MAX_BATCH_SEARCHES:
                 if batch:
                     yield batch
                 batch, catalog = [], _with_values(catalog, undone)
@@ -99,7 +99,9 @@ class Past:
                 rows = catalog.homes.rows_of(present.homes["id"].take(rows))
                 impressions, rows = impressions[rows.argsort()], np.sort(rows)
             homes = Candidates(catalog, search, rows)
-            batch.append(Replayed(number, homes, impressions, row.latitude is not None, is_earliest_known))
+            batch.append(
+                ReplayedSearch(number, homes, impressions, row.latitude is not None, is_earliest_known)
+            )
         changes.close()
         if batch:
             yield batch
@@ -119,7 +121,7 @@ class Past:
             yield revision, number, row, replace(search, taste=taste_of[row.id]) if row.member_id else search
 
 
-def all_shown(batch: list[Replayed]) -> Candidates:
+def batch_candidates(batch: list[ReplayedSearch]) -> Candidates:
     """Return the distinct homes of a batch, for computing what does not vary by search."""
     first = batch[0].homes
     return Candidates(
@@ -129,8 +131,8 @@ def all_shown(batch: list[Replayed]) -> Candidates:
 
 def _with_values(catalog: Catalog, values: dict[str, dict[str, Any]]) -> Catalog:
     for name, by_home in values.items():
-        catalog = catalog.changed(
-            homes={"id": objects(by_home), name: column_of(name, list(by_home.values()))}
+        catalog = catalog.with_changes(
+            homes={"id": object_array(by_home), name: column_of(name, list(by_home.values()))}
         )
     return catalog
 

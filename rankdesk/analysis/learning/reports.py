@@ -8,13 +8,13 @@ from pydantic import BaseModel, ConfigDict
 from rankdesk.store.catalog.versions import Version
 
 
-class Frozen(BaseModel):
+class StoredModel(BaseModel):
     """The base of the stored models: immutable, and refusing unknown fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
-class Plan(Frozen):
+class Plan(StoredModel):
     """What to train or replay.
 
     A training saves its model as `save_as`, in a copy of `strategy` if given. A replay evaluates `strategy`.
@@ -31,7 +31,7 @@ class Plan(Frozen):
         return "replay" if self.save_as is None else "training"
 
 
-class Score(Frozen):
+class Score(StoredModel):
     """One order's NDCG@10 of the bookings: plain, and corrected by inverse propensity weighting.
 
     `version_id` is None for the logged order, and in reports that were stored with only a `reference`.
@@ -43,13 +43,13 @@ class Score(Frozen):
     ndcg: float
     corrected_ndcg: float
 
-    def of(self, version: Version) -> "Score":
+    def for_version(self, version: Version) -> "Score":
         """Return the same figures, labelled as this version's."""
         names = {"label": version.label, "reference": version.reference, "version_id": version.id}
         return self.model_copy(update=names)
 
 
-class Place(Frozen):
+class PositionStats(StoredModel):
     """One position's booking rate and estimated position bias (`attention`), relative to the top's.
 
     `shuffled` is the engagement observed there in shuffled searches, on the scale of `attention`.
@@ -61,7 +61,7 @@ class Place(Frozen):
     shuffled: float | None
 
 
-class Leaning(Frozen):
+class FeatureImportance(StoredModel):
     """One feature's importance: its `share` of all that the model's features do to the order.
 
     `is_old_order` says that the logged pages were sorted by it, in the way that the model favours.
@@ -74,7 +74,7 @@ class Leaning(Frozen):
     is_old_order: bool
 
 
-class Training(Frozen):
+class Training(StoredModel):
     """What a model was trained on, and the shape selected.
 
     `gains` is as in `fitting.Fit`. `stand_ins` are the attributes that were left out as identifiers.
@@ -91,7 +91,7 @@ class Training(Frozen):
     earliest_known: int
 
 
-class Report(Frozen):
+class Report(StoredModel):
     """The offline evaluation of a strategy against the live one and the logged order.
 
     `margin` is half the 95% interval of the difference in `corrected_ndcg` between `strategy` and `live`.
@@ -111,10 +111,10 @@ class Report(Frozen):
     logged: Score
     margin: float
     propensity: bool
-    attention: tuple[Place, ...]
-    leanings: tuple[Leaning, ...]
+    attention: tuple[PositionStats, ...]
+    leanings: tuple[FeatureImportance, ...]
     training: Training | None = None
 
-    def about(self, version: Version) -> "Report":
+    def for_version(self, version: Version) -> "Report":
         """Return the report with the evaluated strategy labelled as this version."""
-        return self.model_copy(update={"strategy": self.strategy.of(version)})
+        return self.model_copy(update={"strategy": self.strategy.for_version(version)})

@@ -8,21 +8,21 @@ from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
 from models import LearningRunRow, TaskRunRow
-from rankdesk.analysis.learning.drafts import NIGHTLY_KEPT, base_of
-from rankdesk.analysis.learning.offered import offered_features
+from rankdesk.analysis.learning.candidate_features import candidate_feature_names
+from rankdesk.analysis.learning.drafts import MAX_NIGHTLY_DRAFTS, base_strategy
 from rankdesk.analysis.learning.reports import Plan, Report, Score
 from rankdesk.analysis.learning.task import LEARNING
 from rankdesk.core.actors import SYSTEM, Actor, Right
 from rankdesk.core.errors import RankdeskError
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
-from rankdesk.store.tasks.attached import RunStatus, add_attached_run, run_attached, run_in_child, status_of
+from rankdesk.store.tasks.attached import RunStatus, add_attached_run, run_attached, run_in_child, run_status
 from rankdesk.store.tasks.lifecycle import RUNNING, cancel
 from rankdesk.store.tasks.task import ReportProgress
 from strategies.base.markets import Market
 
-MOST_AT_ONCE, MOST_KEPT = 2, 30
+MAX_CONCURRENT, MAX_STORED_RUNS = 2, 30
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Run(RunStatus):
     plan: Plan
     report: Report | None
 
-    def version_of(self, score: Score, registry: Library) -> Version | None:
+    def version_of(self, score: Score, registry: StrategyRegistry) -> Version | None:
         """Return the version that a score of the report is of, or None if it has been deleted.
 
         A new strategy can take a deleted one's name, so a bare reference must predate the report.
@@ -56,7 +56,7 @@ def start_run(desk: Desk, actor: Actor, market: Market, plan: Plan) -> int:
     return row.id
 
 
-def run_here(
+def run_in_process(
     desk: Desk, actor: Actor, market: Market, plan: Plan, watch: ReportProgress | None = None
 ) -> Report:
     """Run a plan in this process, store its report and return it. Raise if the run fails."""
@@ -83,7 +83,7 @@ def list_runs(desk: Desk, actor: Actor, market: Market) -> list[Run]:
         return _load(session, select(LearningRunRow).filter_by(market_id=market.id))
 
 
-def run_under_way(desk: Desk, actor: Actor, run_id: int) -> Run | None:
+def find_running(desk: Desk, actor: Actor, run_id: int) -> Run | None:
     """Return the run with this id if it is still running, else None."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
@@ -100,7 +100,7 @@ def add_run(session: Session, market: Market, plan: Plan, asked_by: str) -> Lear
     is_nightly = asked_by == SYSTEM.name
     alike = select(TaskRunRow.id).filter_by(job=LEARNING.name, market_id=market.id)
     alike = alike.where((TaskRunRow.asked_by == SYSTEM.name) == is_nightly).order_by(TaskRunRow.id.desc())
-    old = alike.offset(NIGHTLY_KEPT if is_nightly else MOST_KEPT)
+    old = alike.offset(MAX_NIGHTLY_DRAFTS if is_nightly else MAX_STORED_RUNS)
     session.execute(delete(TaskRunRow).where(TaskRunRow.id.in_(old)))
     return row
 
@@ -112,11 +112,11 @@ def _create_or_join(
     actor.require_write("training")
     snapshot = desk.snapshot()
     if plan.save_as is None:
-        summary = f"Started a replay of {snapshot.library.find(plan.strategy or '').label} in {market.name}"
+        summary = f"Started a replay of {snapshot.registry.find(plan.strategy or '').label} in {market.name}"
     else:
         summary = f"Started training in {market.name}"
-        base_of(snapshot.library, market, plan, datetime.now(UTC))
-    candidates = offered_features(snapshot.catalog, market)[0] if plan.without else []
+        base_strategy(snapshot.registry, market, plan, datetime.now(UTC))
+    candidates = candidate_feature_names(snapshot.catalog, market)[0] if plan.without else []
     if unknown := [name for name in plan.without if name not in candidates]:
         raise RankdeskError(
             f"There is no feature “{unknown[0]}” to leave out. There are: {', '.join(candidates)}."
@@ -124,20 +124,22 @@ def _create_or_join(
     with desk.write(actor, "training", summary) as write:
         running = select(LearningRunRow).join(LearningRunRow.task_run).where(TaskRunRow.state == RUNNING)
         rows = write.session.scalars(running.order_by(LearningRunRow.id.desc()))
-        active = [row for row in rows if status_of(row.task_run).is_running]
+        active = [row for row in rows if run_status(row.task_run).is_running]
         for other in active:
             if may_join and (other.market_id, Plan.model_validate(other.plan)) == (market.id, plan):
                 write.discard()
                 return other, False
-        if len(active) >= MOST_AT_ONCE:
-            raise RankdeskError(f"Only {MOST_AT_ONCE} trainings or replays run at once. Wait for one to end.")
+        if len(active) >= MAX_CONCURRENT:
+            raise RankdeskError(
+                f"Only {MAX_CONCURRENT} trainings or replays run at once. Wait for one to end."
+            )
         return add_run(write.session, market, plan, actor.name), True
 
 
 def _load(session: Session, query: Select[Any]) -> list[Run]:
     return [
         Run(
-            **vars(status_of(row.task_run)),
+            **vars(run_status(row.task_run)),
             id=row.id,
             plan=Plan.model_validate(row.plan),
             report=Report.model_validate(row.result) if row.result else None,

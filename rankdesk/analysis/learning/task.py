@@ -3,10 +3,10 @@
 from sqlalchemy import select, update
 
 from models import LearningRunRow
-from rankdesk.analysis.learning.drafts import base_of, save_draft
+from rankdesk.analysis.learning.drafts import base_strategy, save_draft
 from rankdesk.analysis.learning.reports import Plan, Report
 from rankdesk.core.actors import Actor, Role
-from rankdesk.core.database.locks import acquire_briefly
+from rankdesk.core.database.locks import acquire_commit_lock
 from rankdesk.store.catalog.learned import store_engagement
 from rankdesk.store.desk import IDLE_SECONDS, WAIT_SECONDS, begin_change
 from rankdesk.store.tasks.task import RunCancelledError, Task, Work
@@ -19,7 +19,7 @@ def _work(work: Work) -> None:
 
 def _train_or_replay(work: Work) -> Report:
     from rankdesk.analysis.learning.engagement import engagement_before
-    from rankdesk.analysis.learning.training import read_past, replay, train
+    from rankdesk.analysis.learning.training import load_replayer, replay, train
 
     snapshot, now = work.desk.snapshot(), work.now
     with work.desk.read() as session:
@@ -27,17 +27,17 @@ def _train_or_replay(work: Work) -> Report:
             raise RunCancelledError
         plan, market = Plan.model_validate(row.plan), snapshot.catalog.markets[row.market_id]
         actor = Actor(row.task_run.asked_by or "", Role.REVENUE_MANAGER)  # the right was checked at the start
-        past = read_past(session, snapshot, work.desk.settings, market, work.progress)
+        past = load_replayer(session, snapshot, work.desk.settings, market, work.progress)
         if plan.save_as is None:
-            return replay(past, plan, snapshot.library.find(plan.strategy or ""), now, work.progress)
-        trained = train(past, plan, base_of(snapshot.library, market, plan, now), now, work.progress)
+            return replay(past, plan, snapshot.registry.find(plan.strategy or ""), now, work.progress)
+        trained = train(past, plan, base_strategy(snapshot.registry, market, plan, now), now, work.progress)
     engagement = engagement_before(past.log, snapshot.catalog.homes, market.today(now))
-    acquire_briefly(work.session, WAIT_SECONDS, IDLE_SECONDS)
+    acquire_commit_lock(work.session, WAIT_SECONDS, IDLE_SECONDS)
     if work.session.get(LearningRunRow, row.id) is None:  # its market was deleted meanwhile
         raise RunCancelledError
     write = begin_change(work.session, actor, "training", "")
     store_engagement(write.session, write.revision, market.id, engagement)
-    return trained.report.about(save_draft(write, plan.save_as, trained.strategy, trained.model))
+    return trained.report.for_version(save_draft(write, plan.save_as, trained.strategy, trained.model))
 
 
 LEARNING = Task("learning", _work)

@@ -2,20 +2,20 @@
 
 from datetime import date
 
-from rankdesk.analysis.experiments.plans import LONGEST_NAME
+from rankdesk.analysis.experiments.plans import MAX_EXPERIMENT_NAME_LENGTH
 from rankdesk.analysis.learning.reports import Report, Score
-from strategies.base.phrases import count, listing, long_date
+from strategies.base.phrases import count_noun, join_with_and, long_date
 from strategies.features.model_features import feature_named
 
-ECHO = 0.3  # warn when features that echo the logged order have this share of the importance
-SHAPES = {
+ECHO_WARNING_SHARE = 0.3  # warn when features that echo the logged order have this share of the importance
+SHAPE_DESCRIPTIONS = {
     "additive": "each feature counts by itself",
     "interacting": "features can strengthen or weaken each other",
     "plain": "features can strengthen or weaken each other, with no restraint",
 }
-WAYS = {"more": "Higher is better", "less": "Lower is better", "mixed": "It depends"}
-SCALE = "A score of 1 would put every booked home first (NDCG@10)."
-POSITION_BIAS = (
+DIRECTION_LABELS = {"more": "Higher is better", "less": "Lower is better", "mixed": "It depends"}
+SCALE_NOTE = "A score of 1 would put every booked home first (NDCG@10)."
+POSITION_BIAS_NOTE = (
     "Guests book what they see first, so the plain score favours the order that was shown, whatever its "
     "merit. The other counts a booking for more the further down it was, which is closer, but an estimate. "
     "Only homes that were shown are reordered. An A/B test settles it."
@@ -37,10 +37,10 @@ def headline(report: Report) -> str:
     return f"“{judged.label}” puts booked homes {direction} than the live “{live.label}”"
 
 
-def grounds(report: Report) -> str:
+def describe_evidence(report: Report) -> str:
     """Say which searches and scores the headline rests on."""
     judged, live = report.strategy, report.live
-    searches = count(report.searches, "search", "searches")
+    searches = count_noun(report.searches, "search", "searches")
     unseen = " that the model never saw" if report.leanings else ""
     scope = f"On {searches} with a booking{unseen}, {_period(report.first_day, report.last_day)}, it scores "
     against = f" against {live.corrected_ndcg:.3f}" if judged.reference != live.reference else ""
@@ -48,7 +48,7 @@ def grounds(report: Report) -> str:
     return f"{scope}{judged.corrected_ndcg:.3f}{against}, allowing for position.{chance}"
 
 
-def scores(report: Report) -> dict[str, Score]:
+def scores_by_label(report: Report) -> dict[str, Score]:
     """Return the report's scores by their labels. A strategy that is the live one comes once."""
     judged = (
         {report.strategy.label: report.strategy} if report.strategy.reference != report.live.reference else {}
@@ -58,15 +58,19 @@ def scores(report: Report) -> dict[str, Score]:
 
 def experiment_name(label: str, market_name: str) -> str:
     """Suggest a name for an experiment that tests this strategy in this market."""
-    return (label if market_name in label else f"{label} in {market_name}")[:LONGEST_NAME].strip()
+    return (label if market_name in label else f"{label} in {market_name}")[
+        :MAX_EXPERIMENT_NAME_LENGTH
+    ].strip()
 
 
 def warnings(report: Report) -> list[str]:
     """Return a warning if the model rests largely on features that the logged pages were sorted by."""
     echoes = [feature for feature in report.leanings if feature.is_old_order]
-    if not echoes or (sum(feature.share for feature in echoes) < ECHO and echoes[0] != report.leanings[0]):
+    if not echoes or (
+        sum(feature.share for feature in echoes) < ECHO_WARNING_SHARE and echoes[0] != report.leanings[0]
+    ):
         return []
-    names = listing([f"“{feature.label}”" for feature in echoes])
+    names = join_with_and([f"“{feature.label}”" for feature in echoes])
     return [
         f"{sum(feature.share for feature in echoes):.0%} of this model rests on {names}, which the logged "
         "pages were sorted by. It may only be repeating the old order. Train it without that, or turn on the "
@@ -80,17 +84,17 @@ def notes(report: Report) -> list[str]:
     if training:
         unbooked = training.searches - training.booked_searches
         sentences.append(
-            f"Trained on {count(training.booked_searches, 'search', 'searches')} with a booking"
+            f"Trained on {count_noun(training.booked_searches, 'search', 'searches')} with a booking"
             + (f" and {unbooked:,} with a long view, contact or visit request" if unbooked else "")
             + f", {_period(training.first_day, training.last_day)}. Of {len(training.gains)} shapes, "
-            f"later bookings chose the {training.shape} one: {SHAPES[training.shape]}."
+            f"later bookings chose the {training.shape} one: {SHAPE_DESCRIPTIONS[training.shape]}."
         )
         if training.stand_ins:
-            names = listing([f"“{feature_named(name).label}”" for name in training.stand_ins])
+            names = join_with_and([f"“{feature_named(name).label}”" for name in training.stand_ins])
             sentences.append(f"Left out as an id or a place, which would only name homes: {names}.")
     if older := report.earliest_known + (training.earliest_known if training else 0):
         sentences.append(
-            f"For {count(older, 'search', 'searches')} from before their homes were stored, the homes' "
+            f"For {count_noun(older, 'search', 'searches')} from before their homes were stored, the homes' "
             "earliest known values stand in for those of the time."
         )
     source = "the shuffled searches" if report.propensity else "like homes in different positions"

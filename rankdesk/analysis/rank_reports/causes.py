@@ -12,7 +12,7 @@ from strategies.explain import Exclusion
 from strategies.filters import FILTERS, OPTION_FILTERS
 from strategies.filters.area import InArea
 from strategies.filters.base import Filter
-from strategies.filters.basic import Active, Guests, LetsAlike
+from strategies.filters.basic import Active, Guests, SameRentalPeriod
 from strategies.filters.stay import CalendarBegun, CalendarReaches, Free, HasCalendar, LongEnough
 
 # The names of all the filters and page rules that remove a home from one search. Empty where it is shown.
@@ -24,7 +24,7 @@ _ORDER: list[type[Filter]] = [
     Active,
     *_CALENDAR_CLASSES,
     InArea,
-    LetsAlike,
+    SameRentalPeriod,
     Guests,
     *OPTION_FILTERS,
     *FILTERS,
@@ -35,20 +35,20 @@ CAUSES = {filter_class.name: filter_class.cause for filter_class in _ORDER if fi
     "reposts": "an older listing of the same home is shown instead",
 }
 OTHER_CAUSE = "it fails another of the guest's filters"
-POSITIONS = {name: position for position, name in enumerate(CAUSES)}
+CAUSE_ORDER = {name: position for position, name in enumerate(CAUSES)}
 CALENDAR_FILTERS = frozenset(filter_class.name for filter_class in _CALENDAR_CLASSES)
 HIDING_RULES = frozenset({"stale", "reposts"})
 NIGHTS_AHEAD = 365  # a home with no free night this far ahead counts as closed
 
 
-def in_order(names: Iterable[str]) -> list[str]:
+def sort_causes(names: Iterable[str]) -> list[str]:
     """Sort names of filters and page rules into the order of `CAUSES`, with unknown ones last."""
-    return sorted(names, key=lambda name: (POSITIONS.get(name, len(POSITIONS)), name))
+    return sorted(names, key=lambda name: (CAUSE_ORDER.get(name, len(CAUSE_ORDER)), name))
 
 
-def exclusions_in_order(exclusions: Iterable[Exclusion]) -> list[Exclusion]:
+def sort_exclusions(exclusions: Iterable[Exclusion]) -> list[Exclusion]:
     """Sort what removes a home from one search into the order of `CAUSES`."""
-    return sorted(exclusions, key=lambda exclusion: POSITIONS.get(exclusion.filter, len(POSITIONS)))
+    return sorted(exclusions, key=lambda exclusion: CAUSE_ORDER.get(exclusion.filter, len(CAUSE_ORDER)))
 
 
 def main_causes(failures: Iterable[Failures]) -> list[str]:
@@ -59,9 +59,9 @@ def main_causes(failures: Iterable[Failures]) -> list[str]:
     counts = Counter(filter(None, failures))
 
     def sort_key(names: Failures) -> tuple[int, int, list[int]]:
-        return len(names), -counts[names], sorted(POSITIONS.get(name, len(POSITIONS)) for name in names)
+        return len(names), -counts[names], sorted(CAUSE_ORDER.get(name, len(CAUSE_ORDER)) for name in names)
 
-    return in_order(min(counts, key=sort_key, default=()))
+    return sort_causes(min(counts, key=sort_key, default=()))
 
 
 def calendar_closure(subject: Subject) -> str | None:
@@ -76,7 +76,7 @@ def calendar_closure(subject: Subject) -> str | None:
     return "dates" if booked[0] == 1 else None
 
 
-def cause_words(subject: Subject) -> dict[str, str]:
+def describe_causes(subject: Subject) -> dict[str, str]:
     """Return the wording of each cause as it applies to this home, to follow "because"."""
     phrases, rows = dict(CAUSES), np.array([subject.row])
     if np.isnan(subject.catalog.homes["price"][subject.row]):

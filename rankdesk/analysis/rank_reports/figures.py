@@ -17,13 +17,13 @@ from strategies.strategy import Strategy
 Ranks = NDArray[np.uint32]
 
 # The stored layout of one home in a daily snapshot. "usual" is the median rank, and 0 means no rank.
-FIGURES = np.dtype(
+FIGURES_DTYPE = np.dtype(
     [("usual", "<u4"), ("best", "<u4"), ("worst", "<u4"), ("found", "<u2"), ("on_page_one", "<u2")]
 )
 
 
 @dataclass(frozen=True)
-class Figures:
+class RankStats:
     """One home's ranks over `searches` searches, of which `found` show it.
 
     The median is of the searches that show it; of two in the middle, the better. With none, the ranks are
@@ -33,20 +33,20 @@ class Figures:
     searches: int
     found: int
     on_page_one: int
-    usual: int | None
+    median: int | None
     best: int | None
     worst: int | None
 
     @classmethod
-    def unpacked(cls, packed: np.void, searches: int) -> Self:
+    def from_packed(cls, packed: np.void, searches: int) -> Self:
         """Read one record of `FIGURES_DTYPE`."""
         usual, best, worst, found, on_page_one = packed.item()
         return cls(searches, found, on_page_one, usual or None, best or None, worst or None)
 
     @classmethod
-    def of(cls, ranks: Ranks, page_size: int) -> Self:
+    def from_ranks(cls, ranks: Ranks, page_size: int) -> Self:
         """Summarise one home's rank in each search."""
-        return cls.unpacked(packed_figures(ranks[:, None], page_size)[0], len(ranks))
+        return cls.from_packed(pack_rank_stats(ranks[:, None], page_size)[0], len(ranks))
 
 
 def ranks_over(catalog: Catalog, strategy: Strategy, searches: Sequence[Search], rows: Ints) -> Ranks:
@@ -61,21 +61,21 @@ def ranks_over(catalog: Catalog, strategy: Strategy, searches: Sequence[Search],
     return ranks
 
 
-def by_rank(searches: Sequence[Search], ranks: Ranks) -> list[Search]:
+def searches_by_rank(searches: Sequence[Search], ranks: Ranks) -> list[Search]:
     """Return the searches that show a home, from its best rank to its worst, given its rank in each."""
     return [searches[index] for index in ranks.argsort(kind="stable") if ranks[index]]
 
 
-def spread(searches: list[Search], limit: int) -> list[Search]:
+def evenly_spaced(searches: list[Search], limit: int) -> list[Search]:
     """Return up to `limit` searches, evenly spaced. An odd number of them includes the middle one."""
     if len(searches) <= limit:
         return searches
     return [searches[int(index)] for index in (np.arange(limit) + 0.5) * (len(searches) - 1) / limit]
 
 
-def packed_figures(ranks: Ranks, page_size: int) -> Column:
+def pack_rank_stats(ranks: Ranks, page_size: int) -> Column:
     """Summarise each column of `ranks` as one record of `FIGURES_DTYPE`."""
-    figures = np.zeros(ranks.shape[1], FIGURES)
+    figures = np.zeros(ranks.shape[1], FIGURES_DTYPE)
     if not len(ranks):
         return figures
     ordered, homes = np.sort(ranks, axis=0), np.arange(ranks.shape[1])

@@ -9,9 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from rankdesk.analysis.rank_reports.causes import Failures, in_order
-from rankdesk.analysis.rank_reports.figures import Figures, Ranks, by_rank, ranks_over, spread
-from rankdesk.analysis.rank_reports.remedies import Change, Remedies, usual_price
+from rankdesk.analysis.rank_reports.causes import Failures, sort_causes
+from rankdesk.analysis.rank_reports.figures import (
+    Ranks,
+    RankStats,
+    evenly_spaced,
+    ranks_over,
+    searches_by_rank,
+)
+from rankdesk.analysis.rank_reports.remedies import Change, Remedies, median_price_near
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.merchandising.priorities.edits import Edit
 from rankdesk.merchandising.priorities.rank_targets import priority_weight
@@ -19,7 +25,7 @@ from rankdesk.merchandising.priorities.what_if import with_edits
 from rankdesk.tracking.query_sets import WEEKS_AHEAD
 from strategies.base.stays import Stay
 from strategies.candidates import Candidates
-from strategies.explain import failures
+from strategies.explain import exclusion_names
 from strategies.filters import FILTER_OF_OPTION
 from strategies.index.catalog import Catalog
 from strategies.index.homes import DEFAULT_PRIORITY
@@ -29,9 +35,9 @@ from strategies.search_areas import WholeMarket
 from strategies.strategy import Strategy
 from strategies.values import columns_behind, values_of
 
-MOST_TRIED = 25  # odd, so that the search with the median rank is among them
-MORE_PRIORITY = 10
-WORTH_COMBINING = 2  # several changes must bring back this many times as many searches as fewer do
+MAX_TRIED = 25  # odd, so that the search with the median rank is among them
+PRIORITY_STEP = 10
+MIN_COMBINED_GAIN = 2  # several changes must bring back this many times as many searches as fewer do
 
 
 @dataclass(frozen=True)
@@ -49,12 +55,12 @@ class Lever:
     opens_dates: bool = False
 
     @property
-    def lifts(self) -> bool:
+    def improves_rank(self) -> bool:
         return bool(self.rank_before and self.rank_after and self.rank_after < self.rank_before)
 
     @property
     def helps(self) -> bool:
-        return self.lifts or self.opens_dates or self.found_after > self.found_before
+        return self.improves_rank or self.opens_dates or self.found_after > self.found_before
 
 
 def levers_for(
@@ -75,19 +81,19 @@ def levers_for(
             for change in _improvements(subject)
             if offered.isdisjoint(change.details) and not trial.columns_read.isdisjoint(change.details)
         ]
-        if subject.inside and priority_weight(strategy):
+        if subject.is_staff_view and priority_weight(strategy):
             levers += trial.priorities()
     return sorted(levers, key=_gain, reverse=True)
 
 
-def reopening(subject: Subject) -> list[Lever]:
+def reopening_levers(subject: Subject) -> list[Lever]:
     """Return the levers that would let guests book the coming weeks at a home with no night to offer."""
     market, today = subject.market, subject.today
     nights = max(7 * WEEKS_AHEAD, subject.catalog.homes.record(subject.row)["min_nights"] or 0)
     stay = Stay(today, today + timedelta(nights))
     search = Search(market, market.centre, WholeMarket(market.id), subject.now, stay=stay)
     strategy = subject.live.strategy
-    failed = failures(subject.catalog, strategy, search, subject.row)
+    failed = exclusion_names(subject.catalog, strategy, search, subject.row)
     trial = _Trial(subject, strategy, [search], np.zeros(1, np.uint32), [failed])
     return [Lever(lever.change, None, None, 0, 0, opens_dates=True) for _, lever in trial.remedies()]
 
@@ -104,8 +110,8 @@ class _Trial:
         failed: Sequence[Failures],
     ) -> None:
         self.subject, self.strategy, self.searches, self.failed = subject, strategy, searches, failed
-        self.before = Figures.of(ranks, subject.market.page_size)
-        self.shown = by_rank(searches, ranks)
+        self.before = RankStats.from_ranks(ranks, subject.market.page_size)
+        self.shown = searches_by_rank(searches, ranks)
         self.columns_read = _columns_read(strategy, subject.catalog)
 
     def remedies(self) -> Iterator[tuple[Change, Lever]]:
@@ -118,11 +124,11 @@ class _Trial:
 
         best_gain = 0
         for size in sorted(set(map(len, counts))):
-            sets = sorted((names for names in counts if len(names) == size), key=in_order)
-            needed = max(WORTH_COMBINING * best_gain, 1)
+            sets = sorted((names for names in counts if len(names) == size), key=sort_causes)
+            needed = max(MIN_COMBINED_GAIN * best_gain, 1)
             for names in sets if size == 1 else [max(sets, key=reach)]:
                 if reach(names) >= needed:
-                    change = remedies.passing(names)
+                    change = remedies.change_for(names)
                     lever = self.measure(change)
                     if (gain := lever.found_after - lever.found_before) >= needed:
                         best_gain = max(best_gain, gain)
@@ -130,10 +136,10 @@ class _Trial:
 
     def measure(self, change: Change) -> Lever:
         """Measure a change by filtering and ranking again on a copy of the catalog."""
-        catalog, row = change.applied(self.subject), self.subject.row
+        catalog, row = change.apply_to(self.subject), self.subject.row
 
         def is_shown(search: Search) -> bool:
-            return not failures(catalog, self.strategy, search, row)
+            return not exclusion_names(catalog, self.strategy, search, row)
 
         missing = zip(self.searches, self.failed, strict=True)
         opened = [
@@ -148,30 +154,32 @@ class _Trial:
         still_shown = [
             search for search in self.shown if at_risk.isdisjoint(search.options) or is_shown(search)
         ]
-        after = self.before.usual
+        after = self.before.median
         if not self.shown or not self.columns_read.isdisjoint(change.details):
             after = self._median_rank(catalog, self.shown or opened)
         return Lever(
-            change.words, self.before.usual, after, self.before.found, len(still_shown) + len(opened)
+            change.description, self.before.median, after, self.before.found, len(still_shown) + len(opened)
         )
 
     def priorities(self) -> Iterator[Lever]:
         """Yield levers for a higher priority than its median one, and for the default if it has less."""
         subject, rows = self.subject, np.array([self.subject.row])
-        tried = spread(self.shown, MOST_TRIED)
+        tried = evenly_spaced(self.shown, MAX_TRIED)
         current = median_low(
             int(Candidates(subject.catalog, search, rows).priorities()[0]) for search in tried
         )
-        for score in sorted({min(current + MORE_PRIORITY, 100), max(current, DEFAULT_PRIORITY)} - {current}):
+        for score in sorted({min(current + PRIORITY_STEP, 100), max(current, DEFAULT_PRIORITY)} - {current}):
             catalog = with_edits(
                 subject.catalog, [Edit(subject.id, Priority(score, live_from=tried[0].today))]
             )
             text, found = f"A priority of {score} instead of {current} (staff only)", self.before.found
-            yield Lever(text, self.before.usual, self._median_rank(catalog, self.shown), found, found)
+            yield Lever(text, self.before.median, self._median_rank(catalog, self.shown), found, found)
 
     def _median_rank(self, catalog: Catalog, searches: list[Search]) -> int | None:
-        ranks = ranks_over(catalog, self.strategy, spread(searches, MOST_TRIED), np.array([self.subject.row]))
-        return Figures.of(ranks[:, 0], self.subject.market.page_size).usual
+        ranks = ranks_over(
+            catalog, self.strategy, evenly_spaced(searches, MAX_TRIED), np.array([self.subject.row])
+        )
+        return RankStats.from_ranks(ranks[:, 0], self.subject.market.page_size).median
 
 
 def _gain(lever: Lever) -> float:
@@ -188,7 +196,7 @@ def _columns_read(strategy: Strategy, catalog: Catalog) -> set[str]:
 
 def _improvements(subject: Subject) -> Iterator[Change]:
     """Yield changes to a home's details that may earn it more points."""
-    home, money = subject.catalog.homes.record(subject.row), subject.market.money
+    home, money = subject.catalog.homes.record(subject.row), subject.market.format_money
     # Where the data has no ratings, the only rated home would leap to the top, which none really can.
     good = values_of(subject.catalog, "good_reviews", subject.market.currency)
     if not np.isnan(good[subject.catalog.homes.rows_in_market(subject.market.id)]).all():
@@ -198,7 +206,7 @@ def _improvements(subject: Subject) -> Iterator[Change]:
     if price := home["price"]:
         lower = round(price * 0.9, 0 if price >= 20 else 2)
         yield Change(f"A price of {money(lower)} instead of {money(price)}", {"price": lower})
-    elif price is None and (usual := usual_price(subject)):
+    elif price is None and (usual := median_price_near(subject)):
         yield Change(f"Setting a price of {money(usual)}", {"price": usual})
     if home["reply_hours"] is None or home["reply_hours"] > 1:
         yield Change("Answering guests within an hour", {"reply_hours": 1})

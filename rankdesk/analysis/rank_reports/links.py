@@ -10,15 +10,15 @@ from typing import Any
 from sqlalchemy import ColumnElement, exists, func, select
 
 from models import ChangeRow, HomeRow, ReportLinkRow
-from rankdesk.analysis.rank_reports.reports import Report, report_on
-from rankdesk.analysis.rank_reports.sightings import as_a_guest, stored_search
+from rankdesk.analysis.rank_reports.reports import Report, build_report
+from rankdesk.analysis.rank_reports.search_check import stored_search, without_staff_options
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import ConflictError, RankdeskError
-from rankdesk.search.searches import SearchRequest, parse_search, prepare
+from rankdesk.search.searches import SearchRequest, parse_search, prepare_query
 from rankdesk.store.desk import Desk
 
-USUAL_DAYS, MOST_DAYS = 14, 90
+DEFAULT_LINK_DAYS, MAX_LINK_DAYS = 14, 90
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def make_link(
     desk: Desk,
     actor: Actor,
     home_id: str,
-    days: int = USUAL_DAYS,
+    days: int = DEFAULT_LINK_DAYS,
     search: SearchRequest | None = None,
     *,
     seen: Mapping[str, Any] | None = None,
@@ -49,9 +49,9 @@ def make_link(
     `seen` holds the home's details as they were shown. If it has another owner by now, no link is made.
     """
     actor.require(Right.SUPPORT_OWNERS)
-    if not 1 <= days <= MOST_DAYS:
-        raise RankdeskError(f"A link lasts 1 to {MOST_DAYS} days, not {days}.")
-    search = search and prepare(desk, as_a_guest(search)).request
+    if not 1 <= days <= MAX_LINK_DAYS:
+        raise RankdeskError(f"A link lasts 1 to {MAX_LINK_DAYS} days, not {days}.")
+    search = search and prepare_query(desk, without_staff_options(search)).request
     token = secrets.token_urlsafe(24)
     with desk.write(actor, "support", f"Shared a link to the report on home {home_id}") as write:
         home = write.session.get(HomeRow, home_id)
@@ -72,7 +72,7 @@ def make_link(
     return token
 
 
-def working_links(desk: Desk, actor: Actor, home_id: str) -> list[Link]:
+def active_links(desk: Desk, actor: Actor, home_id: str) -> list[Link]:
     """Return a home's links that still work, the newest first."""
     actor.require(Right.SUPPORT_OWNERS)
     row = ReportLinkRow
@@ -98,7 +98,7 @@ def revoke_link(desk: Desk, actor: Actor, link_id: int) -> None:
         write.change.summary = f"Revoked a link to the report on home {link.home_id}"
 
 
-def report_behind(desk: Desk, token: str) -> Report | None:
+def report_for_token(desk: Desk, token: str) -> Report | None:
     """Return the link's report as of now, or None alike for an unknown, expired or revoked token."""
     with desk.read() as session:
         link = session.scalar(
@@ -107,13 +107,13 @@ def report_behind(desk: Desk, token: str) -> Report | None:
     if link is None:
         return None
     snapshot = desk.snapshot()
-    subject = Subject(snapshot, snapshot.row_of(link.home_id), inside=False)
+    subject = Subject(snapshot, snapshot.row_of(link.home_id), is_staff_view=False)
     try:
-        search = prepare(desk, parse_search(**link.search), snapshot).request if link.search else None
+        search = prepare_query(desk, parse_search(**link.search), snapshot).request if link.search else None
     except RankdeskError:
         # Its area has gone, or its address cannot be looked up just now.
-        return replace(report_on(desk, subject), is_search_lost=True)
-    return report_on(desk, subject, search)
+        return replace(build_report(desk, subject), is_search_lost=True)
+    return build_report(desk, subject, search)
 
 
 def _active_conditions() -> tuple[ColumnElement[bool], ...]:

@@ -10,18 +10,18 @@ from strategies.index.catalog import Catalog
 from strategies.index.homes import Homes
 from strategies.index.text import fold
 
-SEARCHED = ("id", "owner_id", "name", "address", "area")
+SEARCHED_FIELDS = ("id", "owner_id", "name", "address", "area")
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class HomeMatches:
     """The best matches as rows of the catalog. `total` counts all matches."""
 
     rows: Ints
     total: int
 
 
-def find_homes(catalog: Catalog, actor: Actor, text: str = "", limit: int = 20) -> Found:
+def find_homes(catalog: Catalog, actor: Actor, text: str = "", limit: int = 20) -> HomeMatches:
     """Find the actor's homes that contain every word of `text`, ignoring case and accents.
 
     A word may match in part. A whole id comes first, then a whole owner's id, then a whole name; the
@@ -37,17 +37,17 @@ def find_homes(catalog: Catalog, actor: Actor, text: str = "", limit: int = 20) 
         rows = [row for row in rows if word in texts[row]]
     if wanted := fold(text):
         rows.sort(key=lambda row: [*texts[row].split("\0")[:3], wanted].index(wanted))
-    return Found(np.array(rows[:limit], np.int64), len(rows))
+    return HomeMatches(np.array(rows[:limit], np.int64), len(rows))
 
 
 def _index(homes: Homes) -> tuple[list[str], Ints]:
     """Return each home's folded text and the rows in order of name, cached on `homes`."""
 
     def build() -> tuple[list[str], Ints]:
-        columns = zip(*(homes[name] for name in SEARCHED), strict=True)
+        columns = zip(*(homes[name] for name in SEARCHED_FIELDS), strict=True)
         texts = [fold("\0".join(value or "" for value in values)) for values in columns]
         names = [(not name, fold(name or "")) for name in homes["name"]]
         ids = homes["id"]
         return texts, np.array(sorted(range(len(homes)), key=lambda row: (names[row], ids[row])), np.int64)
 
-    return homes.derived("finder", SEARCHED, build)
+    return homes.derived("finder", SEARCHED_FIELDS, build)

@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session, aliased
 
 from models import ChangeRow, PriorityRow
 from rankdesk.analysis.rank_reports.subjects import Subject
-from rankdesk.merchandising.priorities.stored import DATES
-from rankdesk.merchandising.priorities.text import describe
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.merchandising.priorities.stored import DATE_FIELDS
+from rankdesk.merchandising.priorities.text import describe_priority
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 from strategies.index.priorities import Priority
 
@@ -26,7 +26,7 @@ class Mark:
     text: str
 
 
-def live_at(registry: Library, market_id: int, moment: datetime) -> Version:
+def live_at(registry: StrategyRegistry, market_id: int, moment: datetime) -> Version:
     """Return the version that was live at a moment, even if it has been rolled back since."""
     publications = tuple(
         replace(publication, withdrawal=None)
@@ -43,15 +43,18 @@ def live_at(registry: Library, market_id: int, moment: datetime) -> Version:
 
 def marks_for(session: Session, subject: Subject, taken: Mapping[date, datetime]) -> list[Mark]:
     """Return the marks from the first snapshot until today. `taken` has when each day's was taken."""
-    marks = [*_strategy_marks(subject), *(_priority_marks(session, subject, taken) if subject.inside else ())]
+    marks = [
+        *_strategy_marks(subject),
+        *(_priority_marks(session, subject, taken) if subject.is_staff_view else ()),
+    ]
     first = min(taken, default=subject.today)
     marks = [mark for mark in marks if first <= mark.day <= subject.today]
     # To an owner, several changes of strategy on one day read alike.
-    return sorted(marks if subject.inside else set(marks), key=lambda mark: mark.day)
+    return sorted(marks if subject.is_staff_view else set(marks), key=lambda mark: mark.day)
 
 
 def strategy_changes(
-    registry: Library, market_id: int, now: datetime
+    registry: StrategyRegistry, market_id: int, now: datetime
 ) -> Iterator[tuple[datetime, Version, Version]]:
     """Yield each moment at which a publish or rollback changed the live version, with the old and the new."""
     relevant = [
@@ -70,10 +73,12 @@ def strategy_changes(
 
 def _strategy_marks(subject: Subject) -> Iterator[Mark]:
     market = subject.market
-    for moment, before, live in strategy_changes(subject.snapshot.library, market.id, subject.now):
+    for moment, before, live in strategy_changes(subject.snapshot.registry, market.id, subject.now):
         text = f"{live.label} went live in place of {before.label}"
         yield Mark(
-            market.today(moment), "Strategy", text if subject.inside else "How homes are ranked changed"
+            market.today(moment),
+            "Strategy",
+            text if subject.is_staff_view else "How homes are ranked changed",
         )
 
 
@@ -90,7 +95,7 @@ def _priority_marks(session: Session, subject: Subject, taken: Mapping[date, dat
     additions = {row.added_in for row, _, _ in rows}
     today = subject.market.today
     for row, added_at, removed_at in rows:
-        description = describe(Priority(row.score, *(getattr(row, name) for name in DATES)))
+        description = describe_priority(Priority(row.score, *(getattr(row, name) for name in DATE_FIELDS)))
         began = today(added_at)
         if row.live_from:
             # A backdated priority shows from its first day only in snapshots that were worked out afterwards.

@@ -5,26 +5,26 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from rankdesk.analysis.rank_reports.placement import adjusted_count, earned_topics
-from rankdesk.analysis.rank_reports.reasons import KEYWORD_COUNTS
+from rankdesk.analysis.rank_reports.placement import count_adjusted_homes, earned_topics
+from rankdesk.analysis.rank_reports.reasons import KEYWORD_TEXT
 from rankdesk.analysis.rank_reports.topics import Topic
 from rankdesk.core.actors import Actor, Right
 from rankdesk.merchandising.priorities.rank_targets import priority_weight
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import Market
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.candidates import Candidates
 from strategies.rings import Onion, ring_names
 from strategies.search import Search
 from strategies.search_areas import Circle
 from strategies.sorts import SORTS
 
-FILTERING = (
+FILTERING_TEXT = (
     "A search shows only homes that are active, inside the area searched, large enough for the party, free "
     "on the dates, open to a stay of that length, and that match every filter the guest chose. Nothing "
     "brings back a home that fails one of these."
 )
-TIES = "Of two homes that are level, the nearer comes first."
+TIES_TEXT = "Of two homes that are level, the nearer comes first."
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Factor:
 
 
 @dataclass(frozen=True)
-class Method:
+class RankingMethod:
     """The public description of a market's live strategy.
 
     `factors` go from the largest, and are empty under a plain sort. `steps` are headings with text.
@@ -56,7 +56,7 @@ class Method:
     steps: list[tuple[str, str]]
 
 
-def markets_of(snapshot: Snapshot, actor: Actor) -> list[Market]:
+def markets_for_actor(snapshot: Snapshot, actor: Actor) -> list[Market]:
     """Return the markets whose method concerns the actor: for an owner with homes, those of their homes."""
     if actor.may(Right.SEE_INSIDE):
         return snapshot.markets
@@ -65,10 +65,10 @@ def markets_of(snapshot: Snapshot, actor: Actor) -> list[Market]:
     return [market for market in snapshot.markets if market.id in owned_in] or snapshot.markets
 
 
-def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -> Method:
+def describe_method(snapshot: Snapshot, market: Market, now: datetime | None = None) -> RankingMethod:
     """Describe the strategy that is live in a market at `now`."""
     search = Search(market, market.centre, Circle(), now or datetime.now(UTC))
-    strategy = snapshot.library.live(market.id, search.now).strategy
+    strategy = snapshot.registry.live(market.id, search.now).strategy
     homes = Candidates(snapshot.catalog, search, snapshot.catalog.homes.rows_in_market(market.id))
     topics = {topic.name: topic for topic in earned_topics(strategy)}
     factors = _factors(topics, homes)
@@ -77,17 +77,17 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
         summary = f"Homes that fit a search are listed in one plain order: {order[0].lower()}{order[1:]}."
         ordering = f"{order}. Homes for which this is unknown come last."
     else:
-        main = listing([topics[factor.name].signals[0].owner_phrase for factor in factors[:4]])
+        main = join_with_and([topics[factor.name].signals[0].owner_phrase for factor in factors[:4]])
         summary = f"Homes that fit a search earn points {'mainly ' if len(factors) > 4 else ''}for {main}."
         if not factors:
             summary = "Homes that fit a search are listed as our staff have placed them."
         ordering = "Each home's points are added up, and more points come first."
     steps = [
-        ("Which homes are shown", FILTERING),
-        ("In what order", f"{ordering} {TIES} A page holds {market.page_size} homes."),
+        ("Which homes are shown", FILTERING_TEXT),
+        ("In what order", f"{ordering} {TIES_TEXT} A page holds {market.page_size} homes."),
     ]
     if strategy.keyword_relevance:
-        steps.append(("Keywords", KEYWORD_COUNTS))
+        steps.append(("Keywords", KEYWORD_TEXT))
     if strategy.onion:
         summary += " The list then takes the best homes from each distance in turn."
         steps.append(("Near and far take turns", _describe_rings(strategy.onion, search)))
@@ -106,14 +106,16 @@ def method_in(snapshot: Snapshot, market: Market, now: datetime | None = None) -
             "Our staff can adjust a home's placement, but under the present method that has no effect. They "
             "can change the method, and this page then changes with it."
         )
-    return Method(market, summary, factors, placement, [*steps, ("Staff can adjust placement", adjusting)])
+    return RankingMethod(
+        market, summary, factors, placement, [*steps, ("Staff can adjust placement", adjusting)]
+    )
 
 
 def _describe_placement(homes: Candidates) -> str:
     active = homes.take(np.flatnonzero(homes.catalog.homes["active"].take(homes.rows)))
-    adjusted, market = adjusted_count(active), homes.search.market
+    adjusted, market = count_adjusted_homes(active), homes.search.market
     return (
-        f"Today {f'{adjusted:,}' if adjusted else 'none'} of the {count(len(active), 'active home')} in "
+        f"Today {f'{adjusted:,}' if adjusted else 'none'} of the {count_noun(len(active), 'active home')} in "
         f"{market.name} {'are' if adjusted > 1 else 'is'} adjusted up or down."
     )
 
@@ -151,11 +153,13 @@ def _meaning(topic: Topic, market: Market, spread: float) -> str:
 def _describe_rings(onion: Onion, search: Search) -> str:
     names = ring_names(onion.edges(search), search.market)
     turns = [
-        f"{count(take, 'home') if not number else take} {'at ' if name[0].isdigit() else ''}{name.lower()}"
+        f"{count_noun(take, 'home') if not number else take} "
+        f"{'at ' if name[0].isdigit() else ''}{name.lower()}"
         for number, (name, take) in enumerate(zip(names, onion.takes, strict=True))
     ]
     scaled = " These distances shrink and grow with the area searched." if onion.scale_with_area else ""
     return (
-        f"Homes are grouped in rings around the place searched. The list takes the best {listing(turns)}, "
-        f"and then goes round again. So a home competes mostly with homes at about the same distance.{scaled}"
+        "Homes are grouped in rings around the place searched. The list takes the best "
+        f"{join_with_and(turns)}, and then goes round again. So a home competes mostly with homes at about "
+        f"the same distance.{scaled}"
     )

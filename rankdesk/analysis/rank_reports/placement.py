@@ -8,14 +8,14 @@ import numpy as np
 
 from rankdesk.analysis.rank_reports.topics import Topic, topics_of
 from rankdesk.merchandising.priorities.rank_targets import priority_weight
-from strategies.base.arrays import STEP, Floats, day_number
+from strategies.base.arrays import QUANTUM, Floats, day_number
 from strategies.candidates import Candidates
 from strategies.engine import Ranking, rank
-from strategies.features.similar import FEWEST
+from strategies.features.similar import MIN_SIMILAR_HOMES
 from strategies.index.catalog import Catalog
 from strategies.index.homes import DEFAULT_PRIORITY
-from strategies.index.priorities import ALWAYS
-from strategies.scores import multiplier
+from strategies.index.priorities import UNBOUNDED_DAY
+from strategies.scores import relevance_multiplier
 from strategies.search import Search
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
@@ -55,13 +55,13 @@ def main_obstacle(ranking: Ranking, row: int) -> StaffDecision | Topic | None:
     homes = Candidates(ranking.catalog, ranking.search, ranking.rows[rivals])
     scores, strategy = ranking.scores[rivals], ranking.strategy
     index = int(homes.rows.searchsorted(row))
-    factors = multiplier(strategy, homes)
+    factors = relevance_multiplier(strategy, homes)
     factors = np.ones(len(homes)) if factors is None else factors
     adjustments = (homes.priorities() - DEFAULT_PRIORITY) * priority_weight(strategy) * factors
     unadjusted = scores - adjustments
 
     def ahead(points: Floats) -> int:
-        return int(np.count_nonzero(points > points[index] + STEP))
+        return int(np.count_nonzero(points > points[index] + QUANTUM))
 
     if not (homes_ahead := ahead(scores)):
         return None
@@ -77,16 +77,18 @@ def main_obstacle(ranking: Ranking, row: int) -> StaffDecision | Topic | None:
     if by_staff >= by_topic:
         if adjustments[index] < 0:
             return StaffDecision.LOWERED
-        if by_staff >= FEWEST:  # or an owner could tell which of a few neighbours was raised
+        if by_staff >= MIN_SIMILAR_HOMES:  # or an owner could tell which of a few neighbours was raised
             return StaffDecision.OTHERS_RAISED
     return best_topic if by_topic > max(by_staff, 0) else None
 
 
-def usual_decision(
+def prevailing_staff_decision(
     catalog: Catalog, strategy: Strategy, searches: Sequence[Search], row: int
 ) -> StaffDecision | None:
     """Return the commonest staff decision, if staff decisions are the main obstacle in most searches."""
-    is_any_set = len(catalog.dated.home_ids) or (catalog.homes["priority"] != DEFAULT_PRIORITY).any()
+    is_any_set = (
+        len(catalog.dated_priorities.home_ids) or (catalog.homes["priority"] != DEFAULT_PRIORITY).any()
+    )
     if not (is_any_set and priority_weight(strategy)):
         return None
     obstacles = (main_obstacle(rank(catalog, strategy, search), row) for search in searches)
@@ -94,11 +96,11 @@ def usual_decision(
     return decisions.most_common(1)[0][0] if 2 * decisions.total() > len(searches) else None
 
 
-def adjusted_count(homes: Candidates) -> int:
+def count_adjusted_homes(homes: Candidates) -> int:
     """Count the homes whose priority is not the default, today or for any stay to come."""
     catalog, today = homes.catalog, day_number(homes.search.today)
-    dated = catalog.dated.table
-    is_for_stays = (dated["stay_from"] != -ALWAYS) | (dated["stay_until"] != ALWAYS)
+    dated = catalog.dated_priorities.table
+    is_for_stays = (dated["stay_from"] != -UNBOUNDED_DAY) | (dated["stay_until"] != UNBOUNDED_DAY)
     is_live = (dated["live_from"] <= today) & (today <= np.minimum(dated["live_until"], dated["stay_until"]))
     for_stays = catalog.dated_rows[is_for_stays & is_live & (dated["score"] != DEFAULT_PRIORITY)]
     return int(((homes.priorities() != DEFAULT_PRIORITY) | np.isin(homes.rows, for_stays)).sum())

@@ -10,11 +10,11 @@ import numpy as np
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import RankdeskError
-from rankdesk.inventory.homes import checked_details
-from rankdesk.inventory.places import Place, find_area, find_place
+from rankdesk.inventory.homes import validate_details
 from rankdesk.inventory.places.geocoder import with_geocoding
+from rankdesk.inventory.places.lookup import Place, find_area, find_place
 from rankdesk.store.desk import Desk
-from rankdesk.store.packed_calendars import free_from
+from rankdesk.store.packed_calendars import calendar_free_from
 from strategies.base.arrays import day_number
 from strategies.base.geo import Point, miles_to
 from strategies.index.homes import columns_of
@@ -24,7 +24,9 @@ from strategies.search_areas import DEFAULT_RADIUS_MILES
 PROSPECT_ID = "\U0010ffff"
 
 
-def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Mapping[str, Any]) -> Subject:
+def build_prospect(
+    desk: Desk, actor: Actor, market_name: str, where: str, details: Mapping[str, Any]
+) -> Subject:
     """Build the subject for a home as if listed today, with the default priority and every night free.
 
     `where` is an area, "latitude, longitude" or, with a geocoder, an address.
@@ -40,14 +42,16 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
 
     point, attribution = with_geocoding(desk.engine, desk.settings, locate)
     given = {name: value for name, value in details.items() if value is not None}
-    home = checked_details(given | point._asdict())
+    home = validate_details(given | point._asdict())
 
     rows = homes.rows_in_market(market.id)
     if not len(rows):
         raise RankdeskError(f"{market.name} has no homes to compare it with.")
     miles = miles_to(point, list(map(Point, homes["latitude"][rows], homes["longitude"][rows])))
     if miles.min() > DEFAULT_RADIUS_MILES:
-        raise RankdeskError(f"That is {market.distance(miles.min())} from the nearest home of {market.name}.")
+        raise RankdeskError(
+            f"That is {market.format_distance(miles.min())} from the nearest home of {market.name}."
+        )
     named_areas = find_area(snapshot, where, [market])
     nearest = homes.record(int(rows[np.argmin(miles)]))
     today = market.today(datetime.now(UTC))
@@ -61,11 +65,11 @@ def prospect(desk: Desk, actor: Actor, market_name: str, where: str, details: Ma
     }
     record = assumed | home | {"id": PROSPECT_ID, "market": market.id}
     # A market that requires calendars would hide a home with none.
-    calendars = {PROSPECT_ID: free_from(day_number(today), day_number(today))}
-    catalog = snapshot.catalog.changed(homes=columns_of([record]), calendars=calendars)
+    calendars = {PROSPECT_ID: calendar_free_from(day_number(today), day_number(today))}
+    catalog = snapshot.catalog.with_changes(homes=columns_of([record]), calendars=calendars)
     snapshot = replace(snapshot, catalog=catalog)
     return Subject(
-        snapshot, snapshot.row_of(PROSPECT_ID), inside=True, is_listed=False, attribution=attribution
+        snapshot, snapshot.row_of(PROSPECT_ID), is_staff_view=True, is_listed=False, attribution=attribution
     )
 
 

@@ -16,11 +16,11 @@ from rankdesk.analysis.rank_reports.topics import Topic, topics_of
 from rankdesk.search.results import page_of_rank
 from strategies.base.arrays import Floats, Ints
 from strategies.base.markets import Market
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.explain import Explanation, RingPlace, Shift
-from strategies.features.similar import FEWEST
+from strategies.features.similar import MIN_SIMILAR_HOMES
 from strategies.signals.base import Influence, shown_value
 from strategies.signals.value_text import good_reviews_text
 from strategies.sorts import SORTS
@@ -28,10 +28,10 @@ from strategies.values import label_of
 
 Effect = Literal["holds back", "neutral", "helps"]
 
-MOST_FEATURES = 6
-FEWEST_TO_HIDE_AMONG = 50  # homes; a comparison with fewer could reveal one home's private figures
-SLIGHT = 0.02  # of the spread of a signal's points among the results
-KEYWORD_COUNTS = (
+MAX_FEATURES = 6
+MIN_ANONYMITY_SET = 50  # homes; a comparison with fewer could reveal one home's private figures
+NEGLIGIBLE_GAP = 0.02  # of the spread of a signal's points among the results
+KEYWORD_TEXT = (
     "When a guest types words, a home's points are multiplied by how well its name and tags match them. "
     "A word counts for more where it is rare, and where the name and the list of tags are short."
 )
@@ -54,7 +54,7 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, explanation: 
     `ranking` is a full ranking, which need not hold the home. `similar` has the rows of similar homes.
     """
     strategy = ranking.strategy
-    enough = len(similar) >= FEWEST
+    enough = len(similar) >= MIN_SIMILAR_HOMES
     home, peers, results = (
         Candidates(ranking.catalog, ranking.search, np.sort(rows))
         for rows in (np.array([subject.row]), similar if enough else similar[:0], ranking.rows)
@@ -68,22 +68,26 @@ def reasons_for(subject: Subject, ranking: Ranking, similar: Ints, explanation: 
         reasons = _sort_reasons(compared, strategy.sort)
     else:
         reasons = _signal_reasons(compared, topics_of(strategy.signals), subject)
-    if isinstance(obstacle, Topic) and not subject.inside and _needs_private_notice(obstacle, compared):
+    if (
+        isinstance(obstacle, Topic)
+        and not subject.is_staff_view
+        and _needs_private_notice(obstacle, compared)
+    ):
         reasons.insert(0, Reason(obstacle.name, PRIVATE_CAUSE, "holds back"))
     if ranking.search.keyword and strategy.keyword_relevance:
-        reasons.append(Reason("Keyword", KEYWORD_COUNTS))
+        reasons.append(Reason("Keyword", KEYWORD_TEXT))
     if explanation.ring:
         reasons.append(_ring_reason(explanation.ring))
     for shift in explanation.shifts:
         reasons.insert(0 if shift.after > shift.before else len(reasons), _shift_reason(shift))
     if not enough:
         reasons.append(Reason("Similar homes", "There are too few nearby for a fair comparison."))
-    if not subject.inside and has_priority_signal(strategy):
+    if not subject.is_staff_view and has_priority_signal(strategy):
         reasons.append(Reason(STAFF_PLACEMENT, STAFF_MAY_ADJUST))
-    return led_by(obstacle, reasons) if isinstance(obstacle, StaffDecision) else reasons
+    return lead_with_staff_decision(obstacle, reasons) if isinstance(obstacle, StaffDecision) else reasons
 
 
-def led_by(decision: StaffDecision, reasons: list[Reason]) -> list[Reason]:
+def lead_with_staff_decision(decision: StaffDecision, reasons: list[Reason]) -> list[Reason]:
     """Return the reasons with a staff decision first, replacing any other reason about placement."""
     first = Reason(
         STAFF_PLACEMENT, f"{_upper_first(decision.value)}, which holds it back most.", "holds back"
@@ -106,7 +110,7 @@ def _needs_private_notice(topic: Topic, compared: _Compared) -> bool:
 
     It is False in a search so narrow that naming the topic would give away a neighbour's figures.
     """
-    if topic.is_public or topic.is_track_record or len(compared.results) < FEWEST_TO_HIDE_AMONG:
+    if topic.is_public or topic.is_track_record or len(compared.results) < MIN_ANONYMITY_SET:
         return False
     return topic.signals[0].reason_breakdown(compared.home, for_staff=False) is None
 
@@ -131,21 +135,21 @@ def _signal_reasons(compared: _Compared, topics: list[Topic], subject: Subject) 
         compared.home.catalog, search, compared.home.catalog.homes.active_in_market(search.market.id)
     )
     for topic in topics:
-        if breakdown := topic.signals[0].reason_breakdown(compared.home, for_staff=subject.inside):
-            strongest = breakdown.influences[:MOST_FEATURES]
-            scored += [_influence_reason(influence, subject.inside) for influence in strongest]
+        if breakdown := topic.signals[0].reason_breakdown(compared.home, for_staff=subject.is_staff_view):
+            strongest = breakdown.influences[:MAX_FEATURES]
+            scored += [_influence_reason(influence, subject.is_staff_view) for influence in strongest]
             if breakdown.note:
                 notes.append(Reason(topic.name, breakdown.note))
         elif topic.is_track_record:
             gaps = topic.points(compared.home)[0] - topic.points(market_homes)
             if not gaps.any():
                 continue  # the market has no such figures
-            if subject.inside:
+            if subject.is_staff_view:
                 scored.append(_topic_reason(compared, topic, with_points=True))
             else:
                 scored.append(_track_record_reason(gaps, topic, search.market))
-        elif subject.inside or topic.is_public:
-            scored.append(_topic_reason(compared, topic, subject.inside))
+        elif subject.is_staff_view or topic.is_public:
+            scored.append(_topic_reason(compared, topic, subject.is_staff_view))
     scored.sort(key=lambda pair: (get_args(Effect).index(pair[1].effect), pair[0]))
     return [reason for _, reason in scored] + notes
 
@@ -153,7 +157,7 @@ def _signal_reasons(compared: _Compared, topics: list[Topic], subject: Subject) 
 def _topic_reason(compared: _Compared, topic: Topic, with_points: bool) -> tuple[float, Reason]:
     """Compare the home with similar homes and the leaders. Return its lead in points and the reason."""
     home_points = float(topic.points(compared.home)[0])
-    negligible = SLIGHT * float(np.ptp(np.append(topic.points(compared.results), home_points))) + 1e-9
+    negligible = NEGLIGIBLE_GAP * float(np.ptp(np.append(topic.points(compared.results), home_points))) + 1e-9
 
     def versus(homes: Candidates) -> tuple[float, str]:
         median_home = _median_home(homes, topic.points(homes))
@@ -182,7 +186,7 @@ def _topic_reason(compared: _Compared, topic: Topic, with_points: bool) -> tuple
 
 
 def _describe_gap(gap: float, others: str, with_points: bool) -> str:
-    points = f" by {count(round(abs(gap), 1), 'point')}" if with_points else ""
+    points = f" by {count_noun(round(abs(gap), 1), 'point')}" if with_points else ""
     return f"That puts it {'ahead of' if gap > 0 else 'behind'} {others}{points}."
 
 
@@ -191,7 +195,7 @@ def _track_record_reason(gaps: Floats, topic: Topic, market: Market) -> tuple[fl
 
     It speaks in tenths of the whole market, so that no search can narrow it down to one home.
     """
-    if len(gaps) < FEWEST_TO_HIDE_AMONG:
+    if len(gaps) < MIN_ANONYMITY_SET:
         return 0, Reason(
             topic.name, "It counts too. Other homes' figures are private, so it is not compared."
         )
@@ -205,9 +209,11 @@ def _track_record_reason(gaps: Floats, topic: Topic, market: Market) -> tuple[fl
 
 def _influence_reason(influence: Influence, with_points: bool) -> tuple[float, Reason]:
     """Word one feature's influence as a reason, and return it with its points."""
-    comparison = _describe_gap(influence.points, f"a typical result ({influence.usual})", with_points)
+    comparison = _describe_gap(influence.points, f"a typical result ({influence.baseline_text})", with_points)
     effect: Effect = "helps" if influence.points > 0 else "holds back"
-    return influence.points, Reason(influence.label, f"{_upper_first(influence.own)}. {comparison}", effect)
+    return influence.points, Reason(
+        influence.label, f"{_upper_first(influence.value_text)}. {comparison}", effect
+    )
 
 
 def _upper_first(text: str) -> str:
@@ -221,7 +227,9 @@ def _sort_reasons(compared: _Compared, name: str) -> list[Reason]:
     def describe(home: Candidates, value: str | None) -> str:
         if value == "good_reviews":
             return good_reviews_text(home)
-        return shown_value(home, value) if value else f"{home.search.market.distance(home.miles[0])} away"
+        return (
+            shown_value(home, value) if value else f"{home.search.market.format_distance(home.miles[0])} away"
+        )
 
     reasons = [Reason("Order", f"{sort.description}. Nothing else counts.")]
     for index, value in enumerate(sort.values or (None,)):
@@ -251,6 +259,6 @@ def _ring_reason(ring: RingPlace) -> Reason:
     return Reason(
         "Ring",
         f"It is in the ring “{ring.name}” around the place searched, at place {ring.place:,} of "
-        f"{ring.size:,}. The rings take turns and this one gives {count(ring.take, 'home')} a turn, so it "
-        f"comes in turn {turn:,}.",
+        f"{ring.size:,}. The rings take turns and this one gives {count_noun(ring.take, 'home')} a turn, so "
+        f"it comes in turn {turn:,}.",
     )

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from rankdesk.analysis.rank_reports.causes import Failures, in_order
+from rankdesk.analysis.rank_reports.causes import Failures, sort_causes
 from rankdesk.analysis.rank_reports.subjects import Subject
-from rankdesk.analysis.rank_reports.survey import similar_to
-from rankdesk.store.packed_calendars import pack
+from rankdesk.analysis.rank_reports.survey import similar_rows
+from rankdesk.store.packed_calendars import pack_calendar
 from strategies.base.arrays import Ints, Mask, day_of
-from strategies.base.phrases import count, listing, long_date
+from strategies.base.phrases import count_noun, join_with_and, long_date
 from strategies.base.stays import Stay
 from strategies.filters.labels import GENDER_FILTERS
 from strategies.index.calendar import NO_END, PackedCalendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import columns_of
-from strategies.index.text import fold, words
+from strategies.index.text import fold, tokenize
 from strategies.search import Search
 
 T = TypeVar("T")
@@ -28,14 +28,14 @@ T = TypeVar("T")
 class Change:
     """A change to one home, in words and as new values. `passes` names the filters that it is meant for."""
 
-    words: str
+    description: str
     details: Mapping[str, Any] = field(default_factory=dict)
     calendar: PackedCalendar | None = None
     passes: Failures = frozenset()
 
-    def applied(self, subject: Subject) -> Catalog:
+    def apply_to(self, subject: Subject) -> Catalog:
         """Return a copy of the subject's catalog with the change made."""
-        return subject.catalog.changed(
+        return subject.catalog.with_changes(
             homes=columns_of([{"id": subject.id, **self.details}]) if self.details else None,
             calendars={subject.id: self.calendar} if self.calendar else None,
         )
@@ -53,7 +53,7 @@ class _Nights(NamedTuple):
     def packed(self) -> PackedCalendar:
         covered = slice(self.first - self.start, None)
         last = None if self.last == NO_END else self.last
-        return pack(self.first, self.blocked[covered], last, self.minimums[covered])
+        return pack_calendar(self.first, self.blocked[covered], last, self.minimums[covered])
 
 
 class Remedies:
@@ -63,7 +63,7 @@ class Remedies:
         self.subject, self.home = subject, subject.catalog.homes.record(subject.row)
         self._searches, self._failures = searches, failures
         # A guest's own words are repeated only to the person who typed them.
-        self._makers = MEASURED | (WORDED if len(searches) == 1 else {})
+        self._makers = REMEDIES | (SINGLE_SEARCH_REMEDIES if len(searches) == 1 else {})
         if subject.market.is_monthly:
             del self._makers["guests"]  # a tenancy takes no extra beds
 
@@ -71,15 +71,15 @@ class Remedies:
         """Return whether each of these filters has a remedy."""
         return names <= self._makers.keys()
 
-    def passing(self, names: Failures) -> Change:
+    def change_for(self, names: Failures) -> Change:
         """Build one change for all these filters, fitted to the searches that fail no other filter."""
         draft = _Draft(self)
         within = [pair for pair in zip(self._searches, self._failures, strict=True) if pair[1] <= names]
         steps = [
             self._makers[name](draft, [search for search, failed in within if name in failed])
-            for name in in_order(names)
+            for name in sort_causes(names)
         ]
-        sentence = listing(steps)
+        sentence = join_with_and(steps)
         calendar = draft.nights.packed() if draft.nights else None
         return Change(sentence[0].upper() + sentence[1:], draft.details, calendar, names)
 
@@ -173,7 +173,7 @@ def _shorten_minimum(draft: _Draft, searches: Sequence[Search]) -> str:
         draft.details["min_nights"] = minimum
     if (draft.calendar.minimums > minimum).any():
         draft.nights = draft.calendar._replace(minimums=draft.calendar.minimums.clip(max=minimum))
-    return f"taking stays of {count(minimum, 'night')}"
+    return f"taking stays of {count_noun(minimum, 'night')}"
 
 
 def _sleep_more(draft: _Draft, searches: Sequence[Search]) -> str:
@@ -184,14 +184,14 @@ def _sleep_more(draft: _Draft, searches: Sequence[Search]) -> str:
 
 def _add_bedrooms(draft: _Draft, searches: Sequence[Search]) -> str:
     draft.details["bedrooms"] = wanted = _upper_median(search.options["bedrooms"] for search in searches)
-    current, bedrooms = draft.home["bedrooms"], count(wanted, "bedroom")
+    current, bedrooms = draft.home["bedrooms"], count_noun(wanted, "bedroom")
     return f"listing it with {bedrooms}" if current is None else f"having {bedrooms} instead of {current}"
 
 
-def usual_price(subject: Subject) -> float | None:
+def median_price_near(subject: Subject) -> float | None:
     """Return the median price of similar homes, or else of the market, as a start for a home with none."""
     homes = subject.catalog.homes
-    for rows in (similar_to(subject), homes.active_in_market(subject.market.id)):
+    for rows in (similar_rows(subject), homes.active_in_market(subject.market.id)):
         prices = np.sort(homes["price"][rows])
         if len(prices := prices[prices > 0]):
             return float(prices[len(prices) // 2])
@@ -199,8 +199,8 @@ def usual_price(subject: Subject) -> float | None:
 
 
 def _meet_price_limit(draft: _Draft, searches: Sequence[Search]) -> str:
-    current, money = draft.home["price"], draft.subject.market.money
-    start = (usual_price(draft.subject) or np.inf) if current is None else current
+    current, money = draft.home["price"], draft.subject.market.format_money
+    start = (median_price_near(draft.subject) or np.inf) if current is None else current
 
     def nearest(price: float, search: Search) -> float:
         lowest, highest = search.options.get("min_price", 0), search.options.get("max_price", np.inf)
@@ -232,7 +232,7 @@ def _overrule_match(draft: _Draft, searches: Sequence[Search]) -> str:
 
 
 def _quoted(terms: Iterable[str]) -> str:
-    return listing([f"“{term}”" for term in terms])
+    return join_with_and([f"“{term}”" for term in terms])
 
 
 def _add_tags(draft: _Draft, searches: Sequence[Search]) -> str:
@@ -244,8 +244,8 @@ def _add_tags(draft: _Draft, searches: Sequence[Search]) -> str:
 
 def _add_keyword(draft: _Draft, searches: Sequence[Search]) -> str:
     name = draft.home["name"] or ""
-    tokens = words(" ".join([name, *(draft.home["tags"] or ())]))
-    missing = [word for word in dict.fromkeys(words(searches[0].keyword or "")) if word not in tokens]
+    tokens = tokenize(" ".join([name, *(draft.home["tags"] or ())]))
+    missing = [word for word in dict.fromkeys(tokenize(searches[0].keyword or "")) if word not in tokens]
     draft.details["name"] = " ".join([name, *missing])
     return f"having {_quoted(missing)} in its name"
 
@@ -265,7 +265,7 @@ Remedy = Callable[[_Draft, Sequence[Search]], str]
 
 # By the filter or page rule that each is for. A filter that has none is still named as a cause, and the
 # report suggests nothing for it: nothing moves a home, or brings back a day that has passed.
-MEASURED: dict[str, Remedy] = {
+REMEDIES: dict[str, Remedy] = {
     "active": _activate,
     "dates": _free_nights,
     "no_calendar": _add_calendar,
@@ -279,7 +279,7 @@ MEASURED: dict[str, Remedy] = {
     "reposts": _overrule_match,
 }
 # These quote what the guest asked for, so they are offered only for a single search.
-WORDED: dict[str, Remedy] = {
+SINGLE_SEARCH_REMEDIES: dict[str, Remedy] = {
     "tags": _add_tags,
     "keyword": _add_keyword,
     "home_type": _change_type,

@@ -6,9 +6,14 @@ It is always the owner's view, whoever asks for it, because it is made to be sha
 from dataclasses import dataclass
 
 from rankdesk.analysis.rank_reports.levers import Lever
-from rankdesk.analysis.rank_reports.method import Method, method_in
-from rankdesk.analysis.rank_reports.overview import History, Standing, history_of, standing_of
-from rankdesk.analysis.rank_reports.sightings import Sighting, as_a_guest, levers_in, sight
+from rankdesk.analysis.rank_reports.method import RankingMethod, describe_method
+from rankdesk.analysis.rank_reports.overview import Overview, RankHistory, history_of, overview_of
+from rankdesk.analysis.rank_reports.search_check import (
+    SearchCheck,
+    check_search,
+    levers_for_search,
+    without_staff_options,
+)
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.search.searches import SearchRequest
 from rankdesk.store.desk import Desk
@@ -22,23 +27,23 @@ class Report:
     help in it.
     """
 
-    standing: Standing
-    history: History
-    method: Method
-    asked: Sighting | None
-    asked_levers: list[Lever]
+    overview: Overview
+    history: RankHistory
+    method: RankingMethod
+    requested_search: SearchCheck | None
+    requested_levers: list[Lever]
     is_search_lost: bool = False  # a search was requested, but can no longer be run
 
 
-def report_on(desk: Desk, subject: Subject, search: SearchRequest | None = None) -> Report:
+def build_report(desk: Desk, subject: Subject, search: SearchRequest | None = None) -> Report:
     """Build the owner's report on a home, with a section on `search` if one is given."""
     subject = subject.as_its_owner()
-    overview = standing_of(desk, subject)
-    requested = sight(desk, subject, as_a_guest(search)) if search else None
+    overview = overview_of(desk, subject)
+    requested = check_search(desk, subject, without_staff_options(search)) if search else None
     return Report(
         overview,
         history_of(desk, subject, overview.survey.figures),
-        method_in(subject.snapshot, subject.market, subject.now),
+        describe_method(subject.snapshot, subject.market, subject.now),
         requested,
-        levers_in(subject, requested) if requested else [],
+        levers_for_search(subject, requested) if requested else [],
     )

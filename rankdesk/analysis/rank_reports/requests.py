@@ -7,15 +7,15 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, aliased
 
 from models import ChangeRow, HomeRow, LookRequestRow
-from rankdesk.analysis.rank_reports.sightings import sight, stored_search
-from rankdesk.analysis.rank_reports.subjects import look_up
-from rankdesk.analysis.rank_reports.survey import survey
+from rankdesk.analysis.rank_reports.search_check import check_search, stored_search
+from rankdesk.analysis.rank_reports.subjects import find_subject
+from rankdesk.analysis.rank_reports.survey import survey_home
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.search.searches import SearchRequest, parse_search
 from rankdesk.store.desk import Desk
 
-LONGEST_NOTE = 1000  # a note is stored as its change's reason, and may be longer than other reasons
+MAX_NOTE_LENGTH = 1000  # a note is stored as its change's reason, and may be longer than other reasons
 IS_OPEN = LookRequestRow.closed_in.is_(None)
 
 
@@ -38,7 +38,7 @@ class LookRequest:
     id: int
     home_id: str
     usual_rank: int | None
-    asked: Note
+    question: Note
     answer: Note | None
     search: SearchRequest | None
     search_rank: int | None
@@ -49,23 +49,23 @@ def without_member(search: SearchRequest) -> SearchRequest:
     return search.model_copy(update={"member_id": None})
 
 
-def ask_for_a_look(
+def create_look_request(
     desk: Desk, actor: Actor, home_id: str, note: str, search: SearchRequest | None = None
 ) -> int:
     """Open a request, recording the home's present ranks, and return its id. An open duplicate is refused."""
     actor.require(Right.SUPPORT_OWNERS)
-    note = checked_note(note, "Say what the revenue managers should look at.")
-    subject, search = look_up(desk, actor, home_id), search and without_member(search)
-    median_rank = survey(desk, subject).figures.usual
-    rank = sight(desk, subject, search).why.rank if search else None
+    note = validate_note(note, "Say what the revenue managers should look at.")
+    subject, search = find_subject(desk, actor, home_id), search and without_member(search)
+    median_rank = survey_home(desk, subject).figures.median
+    rank = check_search(desk, subject, search).explanation.rank if search else None
     with desk.write(actor, "support", f"Asked for a look at home {home_id}") as write:
         write.change.reason = note
         if write.session.get(HomeRow, home_id) is None:
             raise ConflictError("That home has just been removed.")
         for existing in _requests(write.session, IS_OPEN, LookRequestRow.home_id == home_id):
-            if (existing.asked.text, existing.search) == (note, search):
+            if (existing.question.text, existing.search) == (note, search):
                 raise ConflictError(
-                    f"{existing.asked.author} has asked exactly this already, and it is still open."
+                    f"{existing.question.author} has asked exactly this already, and it is still open."
                 )
         row = LookRequestRow(
             home_id=home_id,
@@ -81,7 +81,7 @@ def ask_for_a_look(
 def close_request(desk: Desk, actor: Actor, request_id: int, answer: str) -> None:
     """Close a request with an answer. The same answer from the same person again changes nothing."""
     actor.require(Right.STEER)
-    answer = checked_note(answer, "Say what was done or decided, so that support can tell the owner.")
+    answer = validate_note(answer, "Say what was done or decided, so that support can tell the owner.")
     with desk.write(actor, "support") as write:
         write.change.reason = answer
         found = _requests(write.session, LookRequestRow.id == request_id)
@@ -146,10 +146,10 @@ def note_of(change: ChangeRow) -> Note:
     return Note(change.actor, change.at, change.reason or "")
 
 
-def checked_note(text: str, if_empty: str) -> str:
+def validate_note(text: str, if_empty: str) -> str:
     """Return a note stripped of outer spaces. Refuse a long one, or an empty one with `if_empty`."""
     if not (text := text.strip()):
         raise RankdeskError(if_empty)
-    if len(text) > LONGEST_NOTE:
-        raise RankdeskError(f"That is {len(text):,} characters long; the most is {LONGEST_NOTE:,}.")
+    if len(text) > MAX_NOTE_LENGTH:
+        raise RankdeskError(f"That is {len(text):,} characters long; the most is {MAX_NOTE_LENGTH:,}.")
     return text

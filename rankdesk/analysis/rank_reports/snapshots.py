@@ -12,30 +12,30 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from models import RankSlotRow, RankSnapshotRow
-from rankdesk.analysis.rank_reports.figures import FIGURES, Figures, packed_figures, ranks_over
+from rankdesk.analysis.rank_reports.figures import FIGURES_DTYPE, RankStats, pack_rank_stats, ranks_over
 from rankdesk.analysis.rank_reports.marks import live_at
-from rankdesk.core.database.bulk import batches, copy_rows
+from rankdesk.core.database.bulk import copy_rows, fetch_in_batches
 from rankdesk.search.searches import moment_on
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.desk import Desk
-from rankdesk.tracking.query_sets import typical_of
+from rankdesk.tracking.query_sets import query_set_of
 from strategies.base.arrays import Ints
 from strategies.base.markets import Market
 
-KEPT_DAYS = 400
+RETENTION_DAYS = 400
 SNAPSHOT_LOCK = int.from_bytes(b"snap")  # an advisory lock for each market, so that no slot is given twice
-ABSENT = b"\xff" * FIGURES.itemsize  # the slot of a home that has left the market
+ABSENT = b"\xff" * FIGURES_DTYPE.itemsize  # the slot of a home that has left the market
 
 
 @dataclass(frozen=True)
-class Day:
+class DailyRanks:
     """One home's rank statistics on one day.
 
     One that `is_simulated` was computed on another day, from the homes as they were then.
     """
 
     day: date
-    figures: Figures
+    figures: RankStats
     taken_at: datetime
     is_simulated: bool = False
 
@@ -54,11 +54,11 @@ def take_snapshot(
         return None
     catalog, moment = snapshot.catalog, moment_on(day, market, now)
     rows = catalog.homes.rows_in_market(market.id)
-    query_set = typical_of(desk, snapshot, market, moment)
-    strategy = live_at(snapshot.library, market.id, moment).strategy
-    figures = packed_figures(ranks_over(catalog, strategy, query_set.searches, rows), market.page_size)
+    query_set = query_set_of(desk, snapshot, market, moment)
+    strategy = live_at(snapshot.registry, market.id, moment).strategy
+    figures = pack_rank_stats(ranks_over(catalog, strategy, query_set.searches, rows), market.page_size)
     slots = _slots(session, market, catalog.homes["id"][rows].tolist())
-    packed = np.frombuffer(bytearray(ABSENT * int(slots.max(initial=-1) + 1)), FIGURES)
+    packed = np.frombuffer(bytearray(ABSENT * int(slots.max(initial=-1) + 1)), FIGURES_DTYPE)
     packed[slots] = figures
     session.execute(delete(RankSnapshotRow).filter_by(market_id=market.id, day=day))
     session.add(
@@ -71,13 +71,13 @@ def take_snapshot(
 
 
 def drop_old_snapshots(session: Session, market: Market, now: datetime) -> None:
-    old = RankSnapshotRow.taken_at < now - timedelta(KEPT_DAYS)
+    old = RankSnapshotRow.taken_at < now - timedelta(RETENTION_DAYS)
     session.execute(delete(RankSnapshotRow).filter_by(market_id=market.id).where(old))
 
 
-def days_of(session: Session, market: Market, home_id: str, until: date) -> list[Day]:
+def daily_ranks_of(session: Session, market: Market, home_id: str, until: date) -> list[DailyRanks]:
     """Return a home's snapshots by day, leaving out days with none and days when the home was not there."""
-    row, size = RankSnapshotRow, FIGURES.itemsize
+    row, size = RankSnapshotRow, FIGURES_DTYPE.itemsize
     query = (
         select(
             row.day, row.taken_at, row.searches, func.substr(row.figures, RankSlotRow.slot * size + 1, size)
@@ -87,9 +87,9 @@ def days_of(session: Session, market: Market, home_id: str, until: date) -> list
         .order_by(row.day)
     )
     return [
-        Day(
+        DailyRanks(
             day,
-            Figures.unpacked(np.frombuffer(packed, FIGURES)[0], searches),
+            RankStats.from_packed(np.frombuffer(packed, FIGURES_DTYPE)[0], searches),
             taken_at,
             market.today(taken_at) != day,
         )
@@ -101,11 +101,13 @@ def days_of(session: Session, market: Market, home_id: str, until: date) -> list
 def _slots(session: Session, market: Market, home_ids: list[str]) -> Ints:
     """Return each home's slot. A new home gets one that no stored snapshot has used."""
     query = select(RankSlotRow.home_id, RankSlotRow.slot).filter_by(market_id=market.id)
-    slots = {home_id: slot for rows in batches(session, query) for home_id, slot in rows}
+    slots = {home_id: slot for rows in fetch_in_batches(session, query) for home_id, slot in rows}
     longest = select(func.max(func.length(RankSnapshotRow.figures))).where(
         RankSnapshotRow.market_id == market.id
     )
-    unused = max(max(slots.values(), default=-1) + 1, (session.scalar(longest) or 0) // FIGURES.itemsize)
+    unused = max(
+        max(slots.values(), default=-1) + 1, (session.scalar(longest) or 0) // FIGURES_DTYPE.itemsize
+    )
     new = {
         home_id: slot
         for slot, home_id in enumerate((new_id for new_id in home_ids if new_id not in slots), unused)

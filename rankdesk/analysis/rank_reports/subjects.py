@@ -22,7 +22,7 @@ class Subject:
 
     snapshot: Snapshot
     row: int
-    inside: bool
+    is_staff_view: bool
     is_listed: bool = True
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     attribution: str | None = None  # the credit for the geocoder that placed a home which is not listed
@@ -45,22 +45,22 @@ class Subject:
 
     @property
     def live(self) -> Version:
-        return self.snapshot.library.live(self.market.id, self.now)
+        return self.snapshot.registry.live(self.market.id, self.now)
 
     def as_its_owner(self) -> "Subject":
-        return replace(self, inside=False)
+        return replace(self, is_staff_view=False)
 
 
-def look_up(desk: Desk, actor: Actor, home_id: str, snapshot: Snapshot | None = None) -> Subject:
+def find_subject(desk: Desk, actor: Actor, home_id: str, snapshot: Snapshot | None = None) -> Subject:
     """Return a home as the actor may see it.
 
     An owner gets the same refusal for another's home as for one that does not exist.
     """
     snapshot = snapshot or desk.snapshot()
     if actor.may(Right.SEE_INSIDE):
-        return Subject(snapshot, snapshot.row_of(home_id), inside=True)
+        return Subject(snapshot, snapshot.row_of(home_id), is_staff_view=True)
     homes = snapshot.catalog.homes
     row = int(homes.rows_of([home_id])[0])
     if row < 0 or not actor.may_see_home(homes["owner_id"][row]):
         raise AccessError(f"None of your homes has the id “{home_id}”.")
-    return Subject(snapshot, row, inside=False)
+    return Subject(snapshot, row, is_staff_view=False)

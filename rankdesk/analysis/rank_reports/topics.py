@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from strategies.base.arrays import Floats
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.candidates import Candidates
 from strategies.index.homes import RPV_DAYS
 from strategies.signals.base import BaseSignal, shown_value
@@ -37,9 +37,13 @@ class Topic:
         used = [signal for signal in self.signals if signal.applies_to(home)]
         if used and all(signal.name in RPV_DAYS for signal in used):
             days = [str(RPV_DAYS[signal.name]) for signal in used]
-            times = listing([shown_value(home, signal.name) for signal in used])
-            return f"{times} times the average, over {listing(days)} {'day' if days == ['1'] else 'days'}"
-        return listing(list(dict.fromkeys(signal.owner_evidence(home) for signal in used or self.signals)))
+            times = join_with_and([shown_value(home, signal.name) for signal in used])
+            return (
+                f"{times} times the average, over {join_with_and(days)} {'day' if days == ['1'] else 'days'}"
+            )
+        return join_with_and(
+            list(dict.fromkeys(signal.owner_evidence(home) for signal in used or self.signals))
+        )
 
 
 def topics_of(signals: Iterable[BaseSignal]) -> list[Topic]:

@@ -13,7 +13,7 @@ from rankdesk.api.serving.requests import PageRequest
 from rankdesk.core.errors import FieldError
 from strategies.base.taste import Taste
 
-LIFE_HOURS = 24
+LIFETIME_HOURS = 24
 SEPARATOR = b"\0"  # which JSON never holds
 
 _cipher = lru_cache(maxsize=1)(AESSIV)
@@ -37,14 +37,14 @@ class Cursor(NamedTuple):
     taste: Taste | None = None
     pinned: bytes = b""
 
-    def signed(self, request: PageRequest, secret: bytes) -> str:
+    def encrypt(self, request: PageRequest, secret: bytes) -> str:
         """Encrypt the cursor with AES-SIV as URL-safe text, valid only with this request's search."""
         plaintext = orjson.dumps(self[:-1], default=tuple) + SEPARATOR + self.pinned
         ciphertext = _cipher(secret).encrypt(plaintext, _associated_data(request))
         return urlsafe_b64encode(ciphertext).decode().rstrip("=")
 
     @classmethod
-    def of(cls, request: PageRequest, secret: bytes) -> Self | None:
+    def decrypt(cls, request: PageRequest, secret: bytes) -> Self | None:
         """Decrypt a request's cursor, if it has one. It refuses one that is altered, foreign or expired."""
         if request.cursor is None:
             return None
@@ -57,8 +57,8 @@ class Cursor(NamedTuple):
             raise FieldError("cursor", cause) from None
         fields, _, pinned = plaintext.partition(SEPARATOR)
         cursor = cls(*orjson.loads(fields))._replace(pinned=pinned)
-        if time.time() - cursor.began > LIFE_HOURS * 3600:
-            raise FieldError("cursor", f"It is over {LIFE_HOURS} hours old. Search again without it.")
+        if time.time() - cursor.began > LIFETIME_HOURS * 3600:
+            raise FieldError("cursor", f"It is over {LIFETIME_HOURS} hours old. Search again without it.")
         if request.page_size not in (None, cursor.page_size):
             raise FieldError("page_size", f"This cursor's search has pages of {cursor.page_size}.")
         return cursor._replace(taste=Taste._make(map(tuple, cursor.taste))) if cursor.taste else cursor

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rankdesk.search.clusters import NEVER, cluster
+from rankdesk.search.clusters import NEVER_SHOWN, cluster
 from strategies.base.arrays import Ints
 from strategies.engine import Ranking
 
-MOST_MARKERS = 2_000
+MAX_MARKERS = 2_000
 
 
 def markers_of(ranking: Ranking, ranks: Ints, zoom: int) -> dict[str, Any]:
@@ -21,10 +21,10 @@ def markers_of(ranking: Ranking, ranks: Ints, zoom: int) -> dict[str, Any]:
     homes, market = ranking.catalog.homes, ranking.search.market
     latitudes, longitudes = homes["latitude"].take(ranking.rows), homes["longitude"].take(ranking.rows)
     clusters = cluster(latitudes, longitudes, market.cluster_radius, market.cluster_last_zoom)
-    while len((markers := clusters.at(zoom)).starts) > MOST_MARKERS:
+    while len((markers := clusters.markers_at(zoom)).starts) > MAX_MARKERS:
         zoom -= 1
     hidden = clusters.first_zooms.copy()
-    hidden[markers.starts] = NEVER
+    hidden[markers.starts] = NEVER_SHOWN
     stands_on, best = clusters.homes.take(markers.starts), np.minimum.reduceat(clusters.homes, markers.starts)
     columns = {
         "latitude": latitudes.take(stands_on).tolist(),
@@ -33,7 +33,7 @@ def markers_of(ranking: Ranking, ranks: Ints, zoom: int) -> dict[str, Any]:
         "home_id": homes["id"].take(ranking.rows.take(best)).tolist(),
         "rank": ranks.take(best).tolist(),
         "splits_at_zoom": [
-            None if split_zoom == NEVER else split_zoom
+            None if split_zoom == NEVER_SHOWN else split_zoom
             for split_zoom in np.minimum.reduceat(hidden, markers.starts).tolist()
         ],
     }

@@ -15,8 +15,8 @@ from strategies.engine import Ranking
 
 # Among 1,000 homes, one matches another's fingerprint in under one search in a million.
 FINGERPRINT_BYTES = 5
-PACKED = np.dtype(f"S{FINGERPRINT_BYTES}")
-MOST_PINNED = 600  # 4,000 characters of a cursor; proxies often allow a request line 8,000
+FINGERPRINT_DTYPE = np.dtype(f"S{FINGERPRINT_BYTES}")
+MAX_PINNED = 600  # 4,000 characters of a cursor; proxies often allow a request line 8,000
 
 
 def fingerprints(ranking: Ranking, rows: Ints) -> Column:
@@ -40,9 +40,9 @@ def _weights(count: int) -> Column:
     return np.frombuffer(shake_128(b"rankdesk fingerprints").digest(8 * count), "<u8")
 
 
-def pack(numbers: Column) -> bytes:
+def pack_fingerprints(numbers: Column) -> bytes:
     """Pack fingerprints into the bytes that a cursor holds."""
-    return numbers.astype("<u8", copy=False).view("S8").astype(PACKED).tobytes()
+    return numbers.astype("<u8", copy=False).view("S8").astype(FINGERPRINT_DTYPE).tobytes()
 
 
 def pinned_count(pinned: bytes) -> int:
@@ -55,7 +55,7 @@ def with_pinned(ranking: Ranking, pinned: bytes) -> tuple[Ranking, Ints]:
 
     A pinned home that the ranking lacks leaves a gap in the ranks.
     """
-    known = np.frombuffer(pinned, PACKED).astype("S8").view("<u8")
+    known = np.frombuffer(pinned, FINGERPRINT_DTYPE).astype("S8").view("<u8")
     by_value = known.argsort()
     indexes, is_pinned = find_sorted(known.take(by_value), fingerprints(ranking, ranking.rows))
     ranks = len(known) + (~is_pinned).cumsum()

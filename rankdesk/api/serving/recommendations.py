@@ -7,20 +7,20 @@ import numpy as np
 
 from rankdesk.api.serving.market_choice import likeliest_markets
 from rankdesk.api.serving.requests import RecommendationRequest
-from rankdesk.api.serving.reranking import Listed
+from rankdesk.api.serving.reranking import ListedHomes
 from rankdesk.api.serving.searches import guest_query
-from rankdesk.api.serving.strategy_choice import public_part
-from rankdesk.core.errors import FieldError, about
+from rankdesk.api.serving.strategy_choice import public_registry
+from rankdesk.core.errors import FieldError, blame_field
 from rankdesk.core.settings import Settings
-from rankdesk.inventory.places import Place, find_area
+from rankdesk.inventory.places.lookup import Place, find_area
 from rankdesk.search.results import attribution_of, results_of
 from rankdesk.search.searches import Query
 from rankdesk.store.catalog.snapshot import Snapshot
-from strategies.base.taste import Taste, led_by
+from strategies.base.taste import Taste, taste_led_by
 from strategies.builtin import RECOMMENDED
 
 
-def recommended(
+def recommend_homes(
     request: RecommendationRequest,
     snapshot: Snapshot,
     settings: Settings,
@@ -36,10 +36,10 @@ def recommended(
     search, version = replace(query.search, taste=taste), query.version
     if request.home_id:
         search = replace(
-            search, taste=led_by(request.home_id, taste), area=_area_without(query, request.home_id)
+            search, taste=taste_led_by(request.home_id, taste), area=_area_without(query, request.home_id)
         )
     if search.taste and not (request.strategy or request.sort):
-        version = public_part(snapshot.library, search.now).find(RECOMMENDED)
+        version = public_registry(snapshot.registry, search.now).find(RECOMMENDED)
         strategy = version.strategy.model_copy(update={"rules": query.live.strategy.rules})
         version = replace(version, strategy=strategy)
     query = replace(query, search=search, version=version)
@@ -66,12 +66,12 @@ def _located_query(
 ) -> Query:
     """Build the query for where the request says, else around its home, else in the likeliest market."""
     catalog, area, where = snapshot.catalog, None, dict[str, Any]()
-    with about("home_id"):
+    with blame_field("home_id"):
         row = snapshot.row_of(request.home_id) if request.home_id else None
     if request.area:
-        with about("market"):
+        with blame_field("market"):
             markets = [snapshot.market(request.market)] if request.market else snapshot.markets
-        with about("area"):
+        with blame_field("area"):
             found = find_area(snapshot, request.area, markets)
         if not found:
             raise FieldError("area", f"“{request.area}” is not an area of {request.market or 'any market'}.")
@@ -86,13 +86,15 @@ def _located_query(
         request.model_copy(update=where | {"visitor_id": None}), snapshot, settings, geocoded=geocoded
     )
     if area:
-        return replace(query, search=replace(query.search, centre=area.centre, area=Listed(area.rows, None)))
+        return replace(
+            query, search=replace(query.search, centre=area.centre, area=ListedHomes(area.rows, None))
+        )
     return query
 
 
-def _area_without(query: Query, home_id: str) -> Listed:
+def _area_without(query: Query, home_id: str) -> ListedHomes:
     """Return the search's area without one home and its re-posts."""
     homes, search, row = query.snapshot.catalog.homes, query.search, query.snapshot.row_of(home_id)
     rows = search.area.rows_near(homes, search.centre)
     is_copy = homes["repost_group"].take(rows) == homes["repost_group"][row]
-    return Listed(np.compress((rows != row) & ~is_copy, rows), search.area)
+    return ListedHomes(np.compress((rows != row) & ~is_copy, rows), search.area)

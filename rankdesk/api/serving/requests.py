@@ -11,7 +11,7 @@ from pydantic.json_schema import SkipJsonSchema
 from rankdesk.core.errors import FieldError
 from rankdesk.search.clusters import MAX_ZOOM
 from rankdesk.search.results import SHOWN_FIELDS
-from rankdesk.search.searches import LARGEST_PAGE, SearchRequest, Words
+from rankdesk.search.searches import MAX_PAGE_SIZE, SearchRequest, ShortText
 from rankdesk.tracking.events.event import Identifier
 from strategies.base.fields import PUBLIC_HOME_FIELDS
 from strategies.base.geo import Point
@@ -19,9 +19,9 @@ from strategies.filters import OPTIONS
 from strategies.filters.options import FREE_TEXT_KINDS
 from strategies.sorts import SortName
 
-LAST_PAGE = 100_000
-MOST_RERANKED = 2_000
-MOST_SUGGESTED, MOST_RECOMMENDED = 50, 100
+MAX_PAGE = 100_000
+MAX_RERANKED = 2_000
+MAX_SUGGESTED, MAX_RECOMMENDED = 50, 100
 FREE_TEXTS = [name for name, option in OPTIONS.items() if option.kind in FREE_TEXT_KINDS]
 # What `fields` may name: first what the command line shows too, then the other public fields of a home.
 PUBLIC_FIELDS = tuple(dict.fromkeys(("ring", *SHOWN_FIELDS, "currency", "lets_by", *PUBLIC_HOME_FIELDS)))
@@ -42,7 +42,7 @@ class GuestRequest(SearchRequest):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    strategy: Words | None = Field(
+    strategy: ShortText | None = Field(
         None, description="A built-in or published one, as NAME or NAME@VERSION. The live one unless given."
     )
     as_of: SkipJsonSchema[None] = None
@@ -86,11 +86,11 @@ class PageRequest(GuestRequest):
         None,
         exclude=True,
         ge=1,
-        le=LAST_PAGE,
+        le=MAX_PAGE,
         description="1 unless given. With a cursor, it goes to that page of the cursor's search.",
     )
     page_size: int | None = Field(
-        None, exclude=True, ge=1, le=LARGEST_PAGE, description="The market's unless given."
+        None, exclude=True, ge=1, le=MAX_PAGE_SIZE, description="The market's unless given."
     )
     cluster_zoom: int | None = Field(
         None,
@@ -109,7 +109,7 @@ class RerankRequest(GuestRequest):
     )
 
     radius_miles: float | None = Field(None, gt=0, le=12_500, description="No limit unless given.")
-    home_ids: list[Identifier] = Field(exclude=True, max_length=MOST_RERANKED, fail_fast=True)
+    home_ids: list[Identifier] = Field(exclude=True, max_length=MAX_RERANKED, fail_fast=True)
 
 
 class SuggestRequest(GuestRequest):
@@ -119,9 +119,9 @@ class SuggestRequest(GuestRequest):
 
     q: str = Field("", exclude=True, max_length=300, description="What the guest has typed so far.")
     limit: int = Field(
-        5, exclude=True, ge=1, le=MOST_SUGGESTED, description="The most places, and homes. 5 unless given."
+        5, exclude=True, ge=1, le=MAX_SUGGESTED, description="The most places, and homes. 5 unless given."
     )
-    market: Words | None = Field(None, description="Suggest only this market's homes and areas.")
+    market: ShortText | None = Field(None, description="Suggest only this market's homes and areas.")
     radius_miles: float | None = Field(None, gt=0, le=12_500, description="No limit unless given.")
 
     @property
@@ -141,11 +141,11 @@ class RecommendationRequest(GuestRequest):
     needs_place = False
 
     home_id: Identifier | None = Field(None, description="Recommend other homes like this one.")
-    area: Words | None = Field(None, description="Only homes of this area of a market.")
-    limit: int = Field(12, exclude=True, ge=1, le=MOST_RECOMMENDED, description="12 unless given.")
+    area: ShortText | None = Field(None, description="Only homes of this area of a market.")
+    limit: int = Field(12, exclude=True, ge=1, le=MAX_RECOMMENDED, description="12 unless given.")
 
     @model_validator(mode="after")
     def _says_where_once(self) -> Self:
-        if self.area and (self.place or self.has_edge or self.lat is not None):
+        if self.area and (self.place or self.has_boundary or self.lat is not None):
             raise FieldError("area", "goes with a market, but with no other way of saying where")
         return self

@@ -21,7 +21,7 @@ from strategies.search_areas import SearchArea
 
 
 @dataclass(frozen=True, eq=False)
-class Listed(SearchArea):
+class ListedHomes(SearchArea):
     """A search area of given catalog rows, in ascending order, or those of them that are `within` an area."""
 
     rows: Ints
@@ -40,18 +40,18 @@ class Listed(SearchArea):
         return self.within.describe(market) if self.within else "the homes that were sent"
 
 
-def reranked(request: RerankRequest, query: Query) -> dict[str, Any]:
+def rerank_homes(request: RerankRequest, query: Query) -> dict[str, Any]:
     """Re-rank a request's homes.
 
     Each id comes back once: as a result, or as left out with the filter or page rule that removed it.
     """
-    ids, within = list(dict.fromkeys(request.home_ids)), query.search.area if request.has_edge else None
+    ids, within = list(dict.fromkeys(request.home_ids)), query.search.area if request.has_boundary else None
     if isinstance(query, IndexedQuery):
-        listed = replace(query, search=replace(query.search, area=Listed(np.zeros(0, np.int64), within)))
-        listed = listed.among(ids, within)
+        listed = replace(query, search=replace(query.search, area=ListedHomes(np.zeros(0, np.int64), within)))
+        listed = listed.restricted_to(ids, within)
         ranking = listed.run()
         absent = list(set(ids).difference(ranking.home_ids))
-        causes = listed.first_failed(absent) if absent else {}
+        causes = listed.first_failed_filters(absent) if absent else {}
     else:
         ranking, causes = _rank_in_memory(query, ids, within)
     for drop in ranking.drops:
@@ -82,7 +82,7 @@ def _rank_in_memory(
     """Rank these homes from the catalog. Also returns the first filter that each left-out home fails."""
     catalog = query.snapshot.catalog
     rows = catalog.homes.rows_of(ids)
-    area = Listed(np.sort(rows[rows >= 0]), within)
+    area = ListedHomes(np.sort(rows[rows >= 0]), within)
     search = replace(query.search, area=area)
     ranking = replace(query, search=search).run()
     causes: dict[str, str] = {}

@@ -8,15 +8,15 @@ import numpy as np
 
 from rankdesk.api.serving.cursors import Cursor
 from rankdesk.api.serving.markers import markers_of
-from rankdesk.api.serving.paging import MOST_PINNED, fingerprints, pack, pinned_count, with_pinned
+from rankdesk.api.serving.paging import MAX_PINNED, fingerprints, pack_fingerprints, pinned_count, with_pinned
 from rankdesk.api.serving.requests import GuestRequest, PageRequest
 from rankdesk.api.serving.strategy_choice import arm_for, version_for
 from rankdesk.core.errors import FieldError
 from rankdesk.core.settings import Settings
-from rankdesk.inventory.places import Place
+from rankdesk.inventory.places.lookup import Place
 from rankdesk.search.opensearch.snapshot import IndexedQuery, IndexedSnapshot
-from rankdesk.search.results import page_of, results_of
-from rankdesk.search.searches import Query, search_of
+from rankdesk.search.results import results_of, wrap_page
+from rankdesk.search.searches import Query, build_search
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.tracking.events.log import new_search_id
 from strategies.base.arrays import Ints
@@ -24,7 +24,7 @@ from strategies.engine import Ranking
 from strategies.filters.labels import Attribute
 
 # OpenSearch gives only so many hits. An order longer than the first figure is fetched only to the second.
-WHOLE_FROM_INDEX, DEPTH_FROM_INDEX = 10_000, 2_000
+MAX_WHOLE_INDEX_ORDER, LONG_INDEX_ORDER_DEPTH = 10_000, 2_000
 
 
 def guest_query(
@@ -40,8 +40,10 @@ def guest_query(
     """
     if not isinstance(snapshot, IndexedSnapshot):
         return _build_query(request, snapshot, snapshot, settings, cursor, geocoded)
-    places = snapshot.knowing(request.place) if request.place and not geocoded else snapshot
-    return snapshot.query(_build_query(request, snapshot, places, settings, cursor, geocoded), request.fields)
+    places = snapshot.with_place_homes(request.place) if request.place and not geocoded else snapshot
+    return snapshot.indexed_query(
+        _build_query(request, snapshot, places, settings, cursor, geocoded), request.fields
+    )
 
 
 def _build_query(
@@ -54,7 +56,7 @@ def _build_query(
 ) -> Query:
     """Build the query on `snapshot`, looking its place up in `places`."""
     now = datetime.fromtimestamp(cursor.began, UTC) if cursor else datetime.now(UTC)
-    search, registry = search_of(request, places, settings, now, geocoded), snapshot.library
+    search, registry = build_search(request, places, settings, now, geocoded), snapshot.registry
     search = replace(search, seed=cursor.search_id if cursor else new_search_id())
     for attribute_filter in Attribute.of(search) if "attributes" in search.options else ():
         if (name := attribute_filter.attribute) not in settings.public_attributes:
@@ -88,7 +90,7 @@ class Page:
     pinned: bytes = b""
 
     @classmethod
-    def asked(cls, request: PageRequest, query: Query, cursor: Cursor | None) -> "Page":
+    def from_request(cls, request: PageRequest, query: Query, cursor: Cursor | None) -> "Page":
         """Find a request's page. Its size is the cursor's, else the request's, the arm's or the market's."""
         if cursor:
             return cls(request, query, request.page or cursor.page, cursor.page_size, cursor.pinned)
@@ -122,12 +124,12 @@ class Page:
             results = results_of(ranking, self.start, request.fields)
             new_rows, has_more = ranking.rows, self.depth < ranking.total
         answer: dict[str, Any] = {"search_id": search_id, "next_cursor": None, **arm_names(query)}
-        answer |= page_of(query, ranking, self.number, self.size, results)
+        answer |= wrap_page(query, ranking, self.number, self.size, results)
         answer["randomized"] = ranking.is_shuffled
         if has_more:
-            room = MOST_PINNED - pinned_count(self.pinned)
-            pinned = self.pinned + pack(fingerprints(ranking, new_rows[:room]))
-            answer["next_cursor"] = self._next_cursor(pinned).signed(request, secret)
+            room = MAX_PINNED - pinned_count(self.pinned)
+            pinned = self.pinned + pack_fingerprints(fingerprints(ranking, new_rows[:room]))
+            answer["next_cursor"] = self._next_cursor(pinned).encrypt(request, secret)
         if request.cluster_zoom is not None:
             answer["clusters"] = markers_of(*with_pinned(query.run(), self.pinned), request.cluster_zoom)
         return answer
@@ -140,8 +142,8 @@ class Page:
         on_page = (ranks > self.start) & (ranks <= min(self.depth, count))
         is_short = np.count_nonzero(on_page) < min(self.depth, count) - self.start
         if is_short and len(ranks) < ranking.total:
-            is_too_long = isinstance(self.query, IndexedQuery) and ranking.total > WHOLE_FROM_INDEX
-            depth = max(self.depth + 1, DEPTH_FROM_INDEX) if is_too_long else None
+            is_too_long = isinstance(self.query, IndexedQuery) and ranking.total > MAX_WHOLE_INDEX_ORDER
+            depth = max(self.depth + 1, LONG_INDEX_ORDER_DEPTH) if is_too_long else None
             return with_pinned(self.query.run(depth), self.pinned)
         return ranking, ranks
 

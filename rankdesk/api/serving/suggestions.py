@@ -8,27 +8,27 @@ import numpy as np
 
 from rankdesk.api.serving.market_choice import likeliest_markets, market_sizes
 from rankdesk.api.serving.requests import SuggestRequest
-from rankdesk.api.serving.reranking import Listed
+from rankdesk.api.serving.reranking import ListedHomes
 from rankdesk.api.serving.searches import guest_query
 from rankdesk.core.settings import Settings
-from rankdesk.inventory.places import Place, areas_of
+from rankdesk.inventory.places.lookup import Place, areas_of
 from rankdesk.search.results import attribution_of, results_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.arrays import Ints
-from strategies.base.budget import before_building
+from strategies.base.budget import report_cache_miss
 from strategies.base.geo import Point
 from strategies.base.markets import Market
 from strategies.base.taste import Taste
 from strategies.engine import Ranking, rank
 from strategies.index.catalog import Catalog
-from strategies.index.completion import NONE, Completions, Worded, home_names
-from strategies.index.text import words
+from strategies.index.completion import NO_MATCHES, PrefixIndex, TokenizedNames, home_name_index
+from strategies.index.text import tokenize
 
 NEAR_MARKETS = 8
-OF_MARKETS = 0  # the group of the markets' own names; no market has this id
+MARKETS_GROUP = 0  # the group of the markets' own names; no market has this id
 
 
-class Places:
+class PlaceIndex:
     """A prefix index of places with active homes, the largest first.
 
     It holds every market, and the areas of one market or of all.
@@ -40,7 +40,7 @@ class Places:
         entries = []
         for market in self.markets.values():
             entries.append(
-                (OF_MARKETS, _place_result("market", market.name, market, market.centre, sizes[market.id]))
+                (MARKETS_GROUP, _place_result("market", market.name, market, market.centre, sizes[market.id]))
             )
             for area in areas_of(homes, market).values() if market_id in (None, market.id) else ():
                 size = homes["active"].take(area.rows).sum()
@@ -51,25 +51,27 @@ class Places:
         self._groups = np.array([group for group, _ in entries], np.int64)
         self._places = [place for _, place in entries]
         self._by_name, self._by_name_and_market = (
-            Completions([Worded.of(map(template.format_map, self._places))], self._groups)
+            PrefixIndex([TokenizedNames.of(map(template.format_map, self._places))], self._groups)
             for template in ("{name}", "{name} {market}")
         )
 
     @classmethod
-    def of(cls, catalog: Catalog, market_id: int | None) -> "Places":
+    def of(cls, catalog: Catalog, market_id: int | None) -> "PlaceIndex":
         """Return the cached index with one market's areas, or with all areas for None."""
-        cache: dict[int | None, Places] = catalog.homes.derived("places", ["area", "market", "active"], dict)
+        cache: dict[int | None, PlaceIndex] = catalog.homes.derived(
+            "places", ["area", "market", "active"], dict
+        )
         if market_id not in cache or cache[market_id].markets is not catalog.markets:
-            before_building("places")
+            report_cache_miss("places")
             cache[market_id] = cls(catalog, market_id)
         return cache[market_id]
 
-    def completing(self, typed: list[str], markets: Ints, limit: int) -> list[dict[str, Any]]:
+    def complete(self, typed: list[str], markets: Ints, limit: int) -> list[dict[str, Any]]:
         """List the places that complete the typed words: markets, then the areas of each of `markets`.
 
         A single word must match the place's own name, not its market's.
         """
-        groups = np.concatenate([[OF_MARKETS], markets])
+        groups = np.concatenate([[MARKETS_GROUP], markets])
         names = self._by_name_and_market if len(typed) > 1 else self._by_name
         if not len(found := names.find(typed, groups)):
             return []
@@ -81,7 +83,7 @@ def _place_result(kind: str, name: str, market: Market, centre: Point, homes: fl
     return {"kind": kind, "name": name, "market": market.name, **centre._asdict(), "homes": int(homes)}
 
 
-def suggested(
+def autocomplete(
     request: SuggestRequest,
     snapshot: Snapshot,
     settings: Settings,
@@ -92,14 +94,14 @@ def suggested(
 
     Homes are ordered by a search in the first market that has any, and those of later markets follow.
     """
-    catalog, typed, query = snapshot.catalog, words(request.q), None
-    if request.market or request.place or request.has_edge:
+    catalog, typed, query = snapshot.catalog, tokenize(request.q), None
+    if request.market or request.place or request.has_boundary:
         query = guest_query(request, snapshot, settings, geocoded=geocoded)
     if not (typed and catalog.markets):
         return {"places": [], "homes": []}
     only_market = query.search.market.id if query else None
     markets = np.array([only_market]) if only_market else likeliest_markets(catalog, request.position, taste)
-    places, names = Places.of(catalog, only_market), home_names(catalog.homes, only_market)
+    places, names = PlaceIndex.of(catalog, only_market), home_name_index(catalog.homes, only_market)
 
     homes = []
     for rows in _widening_matches(names, typed, markets, request.limit):
@@ -108,7 +110,7 @@ def suggested(
         base_query = query or guest_query(
             request.model_copy(update={"market": first.name}), snapshot, settings
         )
-        area = Listed(rows, base_query.search.area if request.has_edge else None)
+        area = ListedHomes(rows, base_query.search.area if request.has_boundary else None)
         search = replace(base_query.search, area=area, seed=None, taste=taste)
         ranking = rank(
             catalog, base_query.version.strategy, search, None if positions.any() else request.limit
@@ -117,12 +119,12 @@ def suggested(
         if len(homes) == request.limit:
             break
     credit = attribution_of(query) if query else {}
-    return {"places": places.completing(typed, markets, request.limit), "homes": homes, **credit}
+    return {"places": places.complete(typed, markets, request.limit), "homes": homes, **credit}
 
 
-def _widening_matches(names: Completions, typed: list[str], markets: Ints, enough: int) -> Iterator[Ints]:
+def _widening_matches(names: PrefixIndex, typed: list[str], markets: Ints, enough: int) -> Iterator[Ints]:
     """Yield the matching rows of more and more markets, whenever they may be enough, and at last all."""
-    rows, yielded = NONE, 0
+    rows, yielded = NO_MATCHES, 0
     for batch in (markets[:1], markets[1:NEAR_MARKETS], markets[NEAR_MARKETS:]):
         if len(batch) and len(found := names.find(typed, batch)):
             rows = np.sort(np.concatenate([rows, found])) if len(rows) else found

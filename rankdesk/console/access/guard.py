@@ -13,10 +13,10 @@ from starlette.websockets import WebSocketClose
 
 from rankdesk.admin.accounts.account import FIRST_ADMIN_COMMAND
 from rankdesk.console.access import paths, single_sign_on
-from rankdesk.console.access.origins import is_from_elsewhere, is_local, looks_local, show_origin_as_host
-from rankdesk.console.access.screens import unavailable
-from rankdesk.console.access.tabs import Tab, Tabs, send_away
-from rankdesk.console.session import COOKIE, Visitor, current_desk, look_up, recall
+from rankdesk.console.access.origins import copy_origin_to_host, is_cross_site, is_local, looks_local
+from rankdesk.console.access.screens import unavailable_screen
+from rankdesk.console.access.tabs import GuardedSocket, TabRegistry, reload_signed_out_tab
+from rankdesk.console.session import COOKIE, Visitor, cached_visitor, current_desk, look_up_visitor
 from rankdesk.console.streamlit_internals.frames import session_to_resume
 from rankdesk.console.streamlit_internals.routes import (
     MEDIA,
@@ -47,8 +47,10 @@ class Guard:
     def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute]) -> None:
         self.app = app
         self.routes = routes
-        self.required_access = partial(paths.need_of, routes=[getattr(route, "path", "") for route in routes])
-        self.tabs = Tabs()
+        self.required_access = partial(
+            paths.required_access, routes=[getattr(route, "path", "") for route in routes]
+        )
+        self.tabs = TabRegistry()
         self.had_accounts = False  # as of the last check
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,7 +62,7 @@ class Guard:
         except AccessError as error:
             handler = PlainTextResponse(str(error), 403)
         except RankdeskError:
-            handler = unavailable()
+            handler = unavailable_screen()
         if scope["type"] == "websocket" and isinstance(handler, Response):
             handler = WebSocketClose(1008)
         return await handler(scope, receive, partial(_send_with_security_headers, send, scope["path"]))
@@ -77,25 +79,25 @@ class Guard:
             raise AccessError("The console does not serve this address.")
         if access is paths.Open.GUARDS_ITSELF and not is_socket:
             return self.app
-        if is_from_elsewhere(request, current_desk().settings.public_origin):
+        if is_cross_site(request, current_desk().settings.public_origin):
             raise AccessError(CROSS_SITE)
         if is_socket:
-            show_origin_as_host(request.scope)
+            copy_origin_to_host(request.scope)
         if isinstance(access, paths.Open):
             return self.app
 
         token = request.cookies.get(COOKIE)
-        visitor = await asyncio.to_thread(look_up, token)
+        visitor = await asyncio.to_thread(look_up_visitor, token)
         self.had_accounts = visitor is None or visitor.sign_in is not None
         if visitor is None and path in ("/", STREAM) and single_sign_on.is_under_way(request.cookies):
-            return Tab(self.app, self.tabs, token, None) if is_socket else self.app
+            return GuardedSocket(self.app, self.tabs, token, None) if is_socket else self.app
         if visitor is None or visitor.must_choose_password:
             return _sign_in_required(request, visitor)
         if visitor.sign_in is None and not await is_local(request):
             raise AccessError(LOCAL_ONLY)  # the first check may have used a stale `had_accounts`
         self._authorize(visitor, token, path, access)
         request.state.actor = visitor.actor
-        return Tab(self.app, self.tabs, token, visitor.actor) if path == STREAM else self.app
+        return GuardedSocket(self.app, self.tabs, token, visitor.actor) if path == STREAM else self.app
 
     async def _require_local_without_accounts(self, request: HTTPConnection) -> None:
         """Refuse a request that is not local while there are no accounts.
@@ -112,13 +114,15 @@ class Guard:
         visitor.actor.require(right)
         if path.startswith(MEDIA) and not self.tabs.was_offered(visitor.actor, path):
             raise AccessError("This file was not offered to you. Download it again from its page.")
-        if path.startswith(UPLOAD) and not self.tabs.holds(token, visitor.actor, uploading_session(path)):
+        if path.startswith(UPLOAD) and not self.tabs.owns_session(
+            token, visitor.actor, uploading_session(path)
+        ):
             raise AccessError("This upload belongs to another tab. Reload the page.")
 
 
 def _has_accounts() -> bool:
     """Check for accounts. A cached "no" is asked again, so that the first admin is let in at once."""
-    return recall(None) is None or look_up(None) is None
+    return cached_visitor(None) is None or look_up_visitor(None) is None
 
 
 def _sign_in_required(request: HTTPConnection, visitor: Visitor | None) -> ASGIApp:
@@ -127,10 +131,10 @@ def _sign_in_required(request: HTTPConnection, visitor: Visitor | None) -> ASGIA
     An open tab is told to reload, a page redirects to the form, and anything else gets 401.
     """
     if request.scope["type"] == "websocket" and session_to_resume(request.scope):
-        return send_away
+        return reload_signed_out_tab
     if request.scope.get("method") in ("GET", "HEAD") and paths.is_page(request.scope["path"]):
         form_path = paths.PASSWORD if visitor else paths.SIGN_IN
-        return RedirectResponse(paths.with_next(form_path, paths.address_of(request.scope)), 303)
+        return RedirectResponse(paths.with_next(form_path, paths.path_and_query(request.scope)), 303)
     return PlainTextResponse("Sign in first.", 401)
 
 

@@ -14,7 +14,7 @@ from rankdesk.console.access.relays import Address, is_relayed
 PROXY_HEADER = re.compile(
     r"via|(x-)?forwarded.*|.*-(real|client|connecting)-ip|x-(original|envoy)-.*|cdn-loop"
 )
-MOST_CACHED = 1000
+MAX_CACHED = 1000
 
 # Keyed by the identity of Uvicorn's address object, which lasts for one connection, since ports are soon
 # reused. Each entry holds the object, so that its id cannot be reused either.
@@ -35,7 +35,7 @@ async def is_local(request: HTTPConnection) -> bool:
     client = request.scope["client"]
     if not (cached := _is_local_cache.get(id(client))):
         cached = client, not await asyncio.to_thread(is_relayed, client, request.scope["server"])
-        if len(_is_local_cache) >= MOST_CACHED:
+        if len(_is_local_cache) >= MAX_CACHED:
             _is_local_cache.clear()
         _is_local_cache[id(client)] = cached
     return cached[1]
@@ -61,7 +61,7 @@ def looks_local(request: HTTPConnection) -> bool:
     )
 
 
-def is_from_elsewhere(request: HTTPConnection, public_origin: str | None) -> bool:
+def is_cross_site(request: HTTPConnection, public_origin: str | None) -> bool:
     """Return whether another site's page sent the request (the CSRF check). Following a link is allowed."""
     headers = request.headers
     if (origin := headers.get("origin")) is not None:
@@ -74,7 +74,7 @@ def is_from_elsewhere(request: HTTPConnection, public_origin: str | None) -> boo
     return headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not is_link
 
 
-def show_origin_as_host(scope: Scope) -> None:
+def copy_origin_to_host(scope: Scope) -> None:
     """Set a socket's Host header from its Origin, which the caller has already accepted.
 
     If the two differ, Streamlit looks up the machine's public address.

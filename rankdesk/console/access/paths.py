@@ -37,10 +37,10 @@ NEEDS: dict[str, Right | Open] = {
     streamlit_routes.UPLOAD: Right.EDIT_DATA,
 }
 PAGE = re.compile(r"/([^/]+/?)?")
-OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
+SAME_SITE_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
-def need_of(path: str, routes: Iterable[str]) -> Right | Open:
+def required_access(path: str, routes: Iterable[str]) -> Right | Open:
     """Return the right that a path requires, or how it is open. An unknown path is for admins.
 
     `routes` are the paths of our own routes. A page only needs `Right.ENTER` here, because the script checks
@@ -61,15 +61,15 @@ def is_page(path: str) -> bool:
     return bool(PAGE.fullmatch(path))
 
 
-def address_of(scope: Scope) -> str:
+def path_and_query(scope: Scope) -> str:
     """Return a request's path and query string, percent-encoded."""
     query = quote(scope["query_string"], safe="%&=+,:/")
     return quote(scope["path"]) + (f"?{query}" if query else "")
 
 
-def own_address(address: object) -> str:
+def safe_redirect_target(address: object) -> str:
     """Return `address` if it is a path on this site, else "/". This prevents an open redirect."""
-    return address if isinstance(address, str) and OWN_ADDRESS.fullmatch(address) else "/"
+    return address if isinstance(address, str) and SAME_SITE_PATH.fullmatch(address) else "/"
 
 
 def with_next(path: str, address: str) -> str:

@@ -23,7 +23,7 @@ RELAY_PROGRAMS = re.compile(
 )
 # These are not relays: what they forward comes from someone who has logged in to this machine.
 LOGIN_PROGRAMS = re.compile(r"sshd([-.].*)?|ssh-agent(\.exe)?")
-READS = 3  # the OS's socket table may skip a row while it changes
+READ_ATTEMPTS = 3  # the OS's socket table may skip a row while it changes
 
 Address = tuple[str, int]
 
@@ -42,7 +42,7 @@ def is_relayed(client: Address, server: Address) -> bool:
     Where the OS hides the process, as it does another user's, every process that it could be is checked.
     """
     ends = _normalize(client), _normalize(server)
-    for _ in range(READS):
+    for _ in range(READ_ATTEMPTS):
         table = list(_connections())
         if peer := next((row for row in table if (row.local, row.remote) == ends), None):
             break

@@ -10,25 +10,25 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from rankdesk.admin.accounts import passwords, sign_ins
-from rankdesk.admin.accounts.identities import TIME_TO_FINISH, UNREACHABLE, exchange_ticket
+from rankdesk.admin.accounts.identities import SIGN_ON_TIMEOUT, UNREACHABLE_MESSAGE, exchange_ticket
 from rankdesk.admin.accounts.throttle import ThrottledError
 from rankdesk.console.access import paths, single_sign_on
 from rankdesk.console.access.origins import client_address
-from rankdesk.console.access.screens import screen, set_cookie, unavailable
-from rankdesk.console.session import COOKIE, current_desk, look_up
+from rankdesk.console.access.screens import render_screen, set_cookie, unavailable_screen
+from rankdesk.console.session import COOKIE, current_desk, look_up_visitor
 from rankdesk.console.streamlit_internals.server import is_login_cookie
 from rankdesk.core.errors import AccessError, RankdeskError, UnavailableError
 
-LARGEST_FORM = 64 * 1024
-LONGEST_COOKIE = 3000
+MAX_FORM_BYTES = 64 * 1024
+MAX_COOKIE_LENGTH = 3000
 
 Fields = dict[str, str]
 
 
 def _sign_in(request: Request, fields: Fields) -> Response:
-    next_url = paths.own_address(fields.get("next"))
+    next_url = paths.safe_redirect_target(fields.get("next"))
     if request.method != "POST":
-        if look_up(request.cookies.get(COOKIE)):
+        if look_up_visitor(request.cookies.get(COOKIE)):
             return RedirectResponse(next_url, 303)
         return _clear_single_sign_on_cookies(
             request, _sign_in_form(next_url, signed_out="signed-out" in fields)
@@ -54,10 +54,12 @@ def _sign_in_form(
     signed_out: bool = False,
 ) -> Response:
     providers = {
-        label: f"{single_sign_on.START}?{urlencode({single_sign_on.PROVIDER: name, 'next': next_url})}"
+        label: (
+            f"{single_sign_on.START}?{urlencode({single_sign_on.PROVIDER_PARAMETER: name, 'next': next_url})}"
+        )
         for name, label in single_sign_on.providers().items()
     }
-    return screen(
+    return render_screen(
         "sign_in", status, next=next_url, error=error, login=login, providers=providers, signed_out=signed_out
     )
 
@@ -70,13 +72,18 @@ def _sign_out(request: Request, _: Fields) -> Response:
 
 
 def _change_password(request: Request, fields: Fields) -> Response:
-    next_url, token = paths.own_address(fields.get("next")), request.cookies.get(COOKIE, "")
-    if (sign_in := sign_ins.sign_in_of(current_desk(), token)) is None:
+    next_url, token = paths.safe_redirect_target(fields.get("next")), request.cookies.get(COOKIE, "")
+    if (sign_in := sign_ins.find_sign_in(current_desk(), token)) is None:
         return RedirectResponse(paths.with_next(paths.SIGN_IN, paths.PASSWORD), 303)
 
     def form(status: int = 200, error: Exception | None = None) -> Response:
-        return screen(
-            "password", status, next=next_url, error=error, sign_in=sign_in, shortest=passwords.SHORTEST
+        return render_screen(
+            "password",
+            status,
+            next=next_url,
+            error=error,
+            sign_in=sign_in,
+            shortest=passwords.MIN_PASSWORD_LENGTH,
         )
 
     if request.method != "POST":
@@ -89,30 +96,32 @@ def _change_password(request: Request, fields: Fields) -> Response:
     except RankdeskError as error:
         return form(429 if isinstance(error, ThrottledError) else 400, error)
     response = (
-        RedirectResponse(next_url, 303) if sign_in.must_choose_password else screen("changed", next=next_url)
+        RedirectResponse(next_url, 303)
+        if sign_in.must_choose_password
+        else render_screen("changed", next=next_url)
     )
     return _with_sign_in_cookie(request, response, token)
 
 
 def _start_single_sign_on(request: Request, fields: Fields) -> Response:
-    if (provider := fields.get(single_sign_on.PROVIDER)) not in single_sign_on.providers():
+    if (provider := fields.get(single_sign_on.PROVIDER_PARAMETER)) not in single_sign_on.providers():
         return PlainTextResponse("Single sign-on is not set up with that provider.", 404)
-    response = RedirectResponse(f"/?{urlencode({single_sign_on.PROVIDER: provider})}", 303)
-    next_url = quote(paths.own_address(fields.get("next")), safe="")
+    response = RedirectResponse(f"/?{urlencode({single_sign_on.PROVIDER_PARAMETER: provider})}", 303)
+    next_url = quote(paths.safe_redirect_target(fields.get("next")), safe="")
     cookies = {
         single_sign_on.KEY_COOKIE: secrets.token_urlsafe(),
-        single_sign_on.NEXT_COOKIE: next_url if len(next_url) < LONGEST_COOKIE else "",
+        single_sign_on.NEXT_COOKIE: next_url if len(next_url) < MAX_COOKIE_LENGTH else "",
     }
     for name, value in cookies.items():
-        set_cookie(request, response, name, value, TIME_TO_FINISH.total_seconds())
+        set_cookie(request, response, name, value, SIGN_ON_TIMEOUT.total_seconds())
     return response
 
 
 def _finish_single_sign_on(request: Request, fields: Fields) -> Response:
-    next_url = single_sign_on.onward_address(request.cookies)
-    if single_sign_on.NO_PROVIDER in fields:
+    next_url = single_sign_on.next_address(request.cookies)
+    if single_sign_on.PROVIDER_UNREACHABLE in fields:
         return _clear_single_sign_on_cookies(
-            request, _sign_in_form(next_url, 503, UnavailableError(UNREACHABLE))
+            request, _sign_in_form(next_url, 503, UnavailableError(UNREACHABLE_MESSAGE))
         )
     try:
         token = exchange_ticket(
@@ -151,13 +160,13 @@ def _with_fields(handle: Callable[[Request, Fields], Response]) -> Callable[[Req
         if request.method == "POST":
             body = b""
             async for chunk in request.stream():
-                if len(body := body + chunk) > LARGEST_FORM:
+                if len(body := body + chunk) > MAX_FORM_BYTES:
                     return PlainTextResponse("The form is too large.", 413)
             fields = dict(parse_qsl(body.decode("utf-8", "replace")))
         try:
             return await run_in_threadpool(handle, request, fields)
         except RankdeskError:
-            return unavailable()
+            return unavailable_screen()
 
     return endpoint
 

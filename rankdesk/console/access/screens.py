@@ -37,17 +37,17 @@ def templates() -> Environment:
     return environment
 
 
-def screen(name: str, status: int = 200, **values: Any) -> Response:
+def render_screen(name: str, status: int = 200, **values: Any) -> Response:
     """Render the template `name`.html as a response that is never cached and runs no script."""
     return HTMLResponse(templates().get_template(f"{name}.html").render(values), status, HEADERS)
 
 
-def unavailable() -> Response:
+def unavailable_screen() -> Response:
     """Return the 503 screen, which reloads itself.
 
     It gives no details, because without the database staff cannot be told from strangers.
     """
-    response = screen("unavailable", 503)
+    response = render_screen("unavailable", 503)
     response.headers.update({"Retry-After": "5", "Refresh": "5"})
     return response
 

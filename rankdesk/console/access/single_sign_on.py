@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlencode
 
 import streamlit as st
 
-from rankdesk.admin.accounts.identities import ticket_for
+from rankdesk.admin.accounts.identities import issue_ticket
 from rankdesk.console.access import paths
 from rankdesk.console.session import current_desk
 from rankdesk.console.streamlit_internals.routes import OAUTH_CALLBACK
@@ -24,9 +24,9 @@ from rankdesk.core.settings import Settings
 
 KEY_COOKIE, NEXT_COOKIE = "rankdesk_single_sign_on", "rankdesk_next"
 START, FINISH = f"{paths.SIGN_IN}/start", f"{paths.SIGN_IN}/finish"
-PROVIDER = "sign_in_with"
-NO_PROVIDER = "unreachable"  # a query parameter of `FINISH`, when the provider did not answer
-DEFAULT = "default"  # Streamlit's name for a provider that has none
+PROVIDER_PARAMETER = "sign_in_with"
+PROVIDER_UNREACHABLE = "unreachable"  # a query parameter of `FINISH`, when the provider did not answer
+DEFAULT_PROVIDER = "default"  # Streamlit's name for a provider that has none
 
 
 def auth_secrets(settings: Settings) -> dict[str, Any] | None:
@@ -51,7 +51,7 @@ def providers() -> dict[str, str]:
     names = [
         name for name, section in auth.items() if isinstance(section, Mapping) and "client_id" in section
     ]
-    return ({DEFAULT: "single sign-on"} if "client_id" in auth else {}) | {
+    return ({DEFAULT_PROVIDER: "single sign-on"} if "client_id" in auth else {}) | {
         name: name.title() for name in names
     }
 
@@ -61,26 +61,26 @@ def is_under_way(cookies: Mapping[str, str]) -> bool:
     return bool(cookies.get(KEY_COOKIE) and providers())
 
 
-def onward_address(cookies: Mapping[str, str]) -> str:
+def next_address(cookies: Mapping[str, str]) -> str:
     """Return the address that the person was going to when they were asked to sign in."""
-    return paths.own_address(unquote(cookies.get(NEXT_COOKIE, "")))
+    return paths.safe_redirect_target(unquote(cookies.get(NEXT_COOKIE, "")))
 
 
-def carry_on() -> None:
+def continue_sign_on() -> None:
     """Take the next step of single sign-on. The script runs only this for someone who is not signed in.
 
     It sends them to the provider or, once they are back, to `FINISH`.
     """
-    provider = st.query_params.get(PROVIDER)
+    provider = st.query_params.get(PROVIDER_PARAMETER)
     if not is_under_way(st.context.cookies):
         raise AccessError("You are not signed in. Reload the page to sign in.")
     if provider in providers():
-        st.login(None if provider == DEFAULT else provider)
+        st.login(None if provider == DEFAULT_PROVIDER else provider)
     elif not st.user.get("is_logged_in"):
         _redirect(FINISH)
     else:
         try:
-            ticket = ticket_for(current_desk(), st.user.to_dict(), st.context.cookies[KEY_COOKIE])
+            ticket = issue_ticket(current_desk(), st.user.to_dict(), st.context.cookies[KEY_COOKIE])
         except AccessError as error:
             _show_refusal(error)
         else:
@@ -96,5 +96,5 @@ def _show_refusal(error: AccessError) -> None:
     with st.container(horizontal_alignment="center"), st.container(width=400, border=True):
         st.subheader("You could not be signed in", anchor=False)
         st.error(plain(error), icon=":material/error:")
-        back = paths.with_next(paths.SIGN_IN, onward_address(st.context.cookies))
+        back = paths.with_next(paths.SIGN_IN, next_address(st.context.cookies))
         st.html(f'<a class="menu-item" href="{back}">Back to signing in</a>')

@@ -12,17 +12,17 @@ from typing import Any
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rankdesk.console.session import look_up
+from rankdesk.console.session import look_up_visitor
 from rankdesk.console.streamlit_internals import frames
 from rankdesk.core.actors import Actor
 from rankdesk.core.errors import RankdeskError
 
 IDLE_CHECK_SECONDS = 2
-MOST_REMEMBERED = 20_000
+MAX_RECORDS = 20_000
 POLICY_VIOLATION = 1008
 
 
-class Tabs:
+class TabRegistry:
     """Records of which sign-in began each Streamlit session, and who was offered each file.
 
     When there are too many, the one least recently recorded is dropped.
@@ -31,13 +31,13 @@ class Tabs:
     def __init__(self) -> None:
         self._records: dict[tuple[Any, ...], None] = {}
 
-    def note_session(self, token: str | None, actor: Actor | None, session_id: str) -> None:
+    def record_session(self, token: str | None, actor: Actor | None, session_id: str) -> None:
         self._record(token, actor, session_id)
 
-    def holds(self, token: str | None, actor: Actor | None, session_id: str) -> bool:
+    def owns_session(self, token: str | None, actor: Actor | None, session_id: str) -> bool:
         return (token, actor, session_id) in self._records
 
-    def note_offer(self, actor: Actor | None, path: str) -> None:
+    def record_offer(self, actor: Actor | None, path: str) -> None:
         self._record(actor, path)
 
     def was_offered(self, actor: Actor, path: str) -> bool:
@@ -46,19 +46,19 @@ class Tabs:
     def _record(self, *record: Any) -> None:
         self._records.pop(record, None)
         self._records[record] = None
-        if len(self._records) > MOST_REMEMBERED:
+        if len(self._records) > MAX_RECORDS:
             del self._records[next(iter(self._records))]
 
 
 @dataclass
-class Tab:
+class GuardedSocket:
     """An ASGI app around one tab's socket, which checks the sign-in before each message and while idle.
 
     `actor` is None during single sign-on.
     """
 
     app: ASGIApp
-    tabs: Tabs
+    tabs: TabRegistry
     token: str | None
     actor: Actor | None
     _knows_session: bool = False
@@ -66,7 +66,7 @@ class Tab:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         session_id = frames.session_to_resume(scope)
-        if session_id and not self.tabs.holds(self.token, self.actor, session_id):
+        if session_id and not self.tabs.owns_session(self.token, self.actor, session_id):
             frames.forbid_resuming(scope)
 
         async def checked_receive() -> Message:
@@ -99,7 +99,7 @@ class Tab:
     async def _has_same_actor(self, *, if_unavailable: bool) -> bool:
         """Return whether the token still belongs to this tab's actor, or `if_unavailable` if unknown."""
         try:
-            visitor = await asyncio.to_thread(look_up, self.token)
+            visitor = await asyncio.to_thread(look_up_visitor, self.token)
         except RankdeskError:
             return if_unavailable
         return (visitor and visitor.actor) == self.actor
@@ -107,13 +107,13 @@ class Tab:
     def _record_from_frame(self, frame: bytes) -> None:
         """Record the session that a frame to the browser announces, and the files that it offers."""
         if not self._knows_session and (session_id := frames.session_started_by(frame)):
-            self.tabs.note_session(self.token, self.actor, session_id)
+            self.tabs.record_session(self.token, self.actor, session_id)
             self._knows_session = True
         for path in frames.files_offered_by(frame):
-            self.tabs.note_offer(self.actor, path)
+            self.tabs.record_offer(self.actor, path)
 
 
-async def send_away(scope: Scope, receive: Receive, send: Send) -> None:
+async def reload_signed_out_tab(scope: Scope, receive: Receive, send: Send) -> None:
     """Tell a tab that reconnects with no sign-in to reload, or it would go on showing its old page."""
     await receive()
     await send({"type": "websocket.accept", "subprotocol": frames.SUBPROTOCOL})

@@ -12,10 +12,10 @@ from rankdesk.admin.accounts.identities import (
     EXCHANGE_FAILED,
     USED_CLAIMS,
     USERINFO_FAILED,
-    is_complete,
+    has_email_claims,
     with_userinfo,
 )
-from rankdesk.console.access.single_sign_on import FINISH, NO_PROVIDER
+from rankdesk.console.access.single_sign_on import FINISH, PROVIDER_UNREACHABLE
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class UserInfoClient(starlette_client.StarletteOAuth2App):
             return await super().authorize_redirect(request, redirect_uri, **options)
         except Exception as error:
             _log_failure("discovery document", error)
-            return RedirectResponse(f"{FINISH}?{NO_PROVIDER}=1", 303)
+            return RedirectResponse(f"{FINISH}?{PROVIDER_UNREACHABLE}=1", 303)
 
     async def authorize_access_token(self, request: Request, **options: Any) -> Any:
         try:
@@ -43,7 +43,11 @@ class UserInfoClient(starlette_client.StarletteOAuth2App):
             _log_failure("token", error)
             return {"userinfo": {EXCHANGE_FAILED: True}}
         claims = token.get("userinfo") or {}  # Authlib's name for the ID token's checked claims
-        if claims and not is_complete(claims) and "userinfo_endpoint" in await self.load_server_metadata():
+        if (
+            claims
+            and not has_email_claims(claims)
+            and "userinfo_endpoint" in await self.load_server_metadata()
+        ):
             try:
                 claims = with_userinfo(claims, await self.userinfo(token=token))
             except Exception as error:

@@ -8,17 +8,17 @@ import streamlit as st
 
 from rankdesk.admin.accounts import managing
 from rankdesk.admin.accounts.account import Account
-from rankdesk.admin.accounts.passwords import SHORTEST, temporary_password
+from rankdesk.admin.accounts.passwords import MIN_PASSWORD_LENGTH, temporary_password
 from rankdesk.console.access.single_sign_on import providers
 from rankdesk.console.accounts.handover import Handover, pending_handovers
-from rankdesk.console.accounts.table import CHOSEN
+from rankdesk.console.accounts.table import SELECTED_ACCOUNT_KEY
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import Form, WriteResult, dialog, page_form, write_button
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Role
 from rankdesk.core.errors import RankdeskError
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.index.text import without_invisible
 
 LOGIN, OWNER_IDS, NO_PASSWORD = "Email or username", "Owner ids", "Single sign-on only, with no password"
@@ -51,7 +51,10 @@ def first_admin_form() -> None:
     with form.batched(border=True, width=440):
         form.field(st.text_input, LOGIN, autocomplete="username")
         form.field(st.text_input, "Name", placeholder="Optional")
-        for label, hint in (("Password", f"At least {SHORTEST} characters"), ("Password again", None)):
+        for label, hint in (
+            ("Password", f"At least {MIN_PASSWORD_LENGTH} characters"),
+            ("Password again", None),
+        ):
             form.field(st.text_input, label, type="password", autocomplete="new-password", placeholder=hint)
         form.submit("Create the first admin", save)
     form.show_refusal()
@@ -89,7 +92,7 @@ def add_account_dialog(form: Form) -> None:
 
 
 def _select_added(login: str) -> None:
-    st.session_state[CHOSEN] = login
+    st.session_state[SELECTED_ACCOUNT_KEY] = login
     update_link({"find": None})
 
 
@@ -178,8 +181,8 @@ def _role_fields(form: Form, role: Role, owner_ids: Sequence[str]) -> None:
     if chosen := _owner_ids(form):
         home_counts = {owner_id: int(np.count_nonzero(owners == owner_id)) for owner_id in chosen}
         unknown = [owner_id for owner_id, number in home_counts.items() if not number]
-        warning = f" No home has the owner id {listing(unknown)} yet." if unknown else ""
-        st.caption(plain(f"They see {count(sum(home_counts.values()), 'home')} as their own.{warning}"))
+        warning = f" No home has the owner id {join_with_and(unknown)} yet." if unknown else ""
+        st.caption(plain(f"They see {count_noun(sum(home_counts.values()), 'home')} as their own.{warning}"))
 
 
 def _owner_ids(form: Form) -> list[str]:

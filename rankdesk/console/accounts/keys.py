@@ -5,8 +5,16 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from rankdesk.admin.keys import LONGEST_NAME, WEBSITE, Key, Scope, create_key, list_keys, revoke_key
-from rankdesk.console.session import current_actor, current_desk, own_site
+from rankdesk.admin.keys import (
+    MAX_KEY_NAME_LENGTH,
+    WEBSITE_SCOPES,
+    Key,
+    Scope,
+    create_key,
+    list_keys,
+    revoke_key,
+)
+from rankdesk.console.session import current_actor, current_desk, site_origin
 from rankdesk.console.streamlit_internals import Container
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.layout import card, card_text
@@ -14,7 +22,7 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import text_table
 from rankdesk.console.widgets.times import local_time
 from rankdesk.core.errors import RankdeskError
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.text import without_invisible
 
 SCOPE_LABELS = {
@@ -35,11 +43,13 @@ def show_keys(toolbar: Container) -> None:
     active, revoked = [key for key in keys if not key.revoked_at], [key for key in keys if key.revoked_at]
 
     with toolbar:
-        st.link_button("API reference", f"{own_site()}/api/docs", icon=":material/open_in_new:")
+        st.link_button("API reference", f"{site_origin()}/api/docs", icon=":material/open_in_new:")
         st.button("New key", type="primary", icon=":material/add:", on_click=_new_key_dialog)
 
     if active:
-        st.markdown(f"**{count(len(active), 'key')}** can use the API. Give each program a key of its own.")
+        st.markdown(
+            f"**{count_noun(len(active), 'key')}** can use the API. Give each program a key of its own."
+        )
     else:
         st.info(
             "No key works yet, so the API answers nobody. "
@@ -51,7 +61,7 @@ def show_keys(toolbar: Container) -> None:
     for key in active:
         _key_card(key, seen)
     if revoked:
-        with st.expander(count(len(revoked), "revoked key")):
+        with st.expander(count_noun(len(revoked), "revoked key")):
             _revoked_table(revoked)
 
 
@@ -72,13 +82,13 @@ def _new_key_dialog(form: Form) -> None:
         "Who uses it",
         placeholder=hint,
         autocomplete="off",
-        max_chars=LONGEST_NAME,
+        max_chars=MAX_KEY_NAME_LENGTH,
         required=True,
     )
     with st.container(gap="xsmall"):
         st.markdown("It may")
         for scope, label in SCOPE_LABELS.items():
-            form.field(st.checkbox, label, scope in WEBSITE, name=scope)
+            form.field(st.checkbox, label, scope in WEBSITE_SCOPES, name=scope)
     form.submit("Make the key", save)
 
 
@@ -108,7 +118,7 @@ def _example_request(key: Key, token: str) -> str:
     markets = current_desk().snapshot().markets
     can_search = markets and Scope.SEARCH in key.scopes
     path = f"search?{urlencode({'market': markets[0].name, 'page_size': 5})}" if can_search else "health"
-    return shlex.join(["curl", "-H", f"Authorization: Bearer {token}", f"{own_site()}/api/v1/{path}"])
+    return shlex.join(["curl", "-H", f"Authorization: Bearer {token}", f"{site_origin()}/api/v1/{path}"])
 
 
 def _key_card(key: Key, seen: int) -> None:

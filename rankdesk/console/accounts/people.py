@@ -5,7 +5,7 @@ import streamlit as st
 from rankdesk.admin.accounts.account import list_accounts
 from rankdesk.console.accounts.forms import account_panel, add_account_dialog, first_admin_form
 from rankdesk.console.accounts.handover import show_handovers
-from rankdesk.console.accounts.table import accounts_table, matching, roles_summary
+from rankdesk.console.accounts.table import accounts_table, filter_accounts, roles_summary
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import Container
 from rankdesk.console.widgets.layout import beside_panel
@@ -33,7 +33,7 @@ def show_people(toolbar: Container) -> None:
     st.markdown(roles_summary(accounts))
     show_handovers()
 
-    found = matching(accounts, text)
+    found = filter_accounts(accounts, text)
     if not found:
         st.info("No account matches. Clear the words to see them all.")
         return

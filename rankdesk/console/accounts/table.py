@@ -8,10 +8,10 @@ import streamlit as st
 from rankdesk.admin.accounts.account import Account
 from rankdesk.console.widgets.times import local_time
 from rankdesk.core.actors import Role
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.index.text import fold
 
-CHOSEN = "chosen_account"
+SELECTED_ACCOUNT_KEY = "chosen_account"
 COLUMN_WIDTHS = {
     "Email or username": 210,
     "Name": 150,
@@ -26,12 +26,14 @@ def roles_summary(accounts: list[Account]) -> str:
     """Return a Markdown sentence that counts the enabled accounts by role, then the disabled ones."""
     roles = Counter(account.role for account in accounts if not account.is_disabled)
     nouns = {role: role.label.lower() for role in Role} | {Role.SUPPORT: "support agent"}
-    people = listing([count(roles[role], noun) for role, noun in nouns.items() if roles[role]])
+    people = join_with_and([count_noun(roles[role], noun) for role, noun in nouns.items() if roles[role]])
     disabled = len(accounts) - roles.total()
-    return f"**{people}** can sign in." + (f" {count(disabled, 'account')} disabled." if disabled else "")
+    return f"**{people}** can sign in." + (
+        f" {count_noun(disabled, 'account')} disabled." if disabled else ""
+    )
 
 
-def matching(accounts: list[Account], text: str) -> list[Account]:
+def filter_accounts(accounts: list[Account], text: str) -> list[Account]:
     """Return the accounts whose table cells contain every word of `text`, ignoring case and accents."""
     words = fold(text).split()
     return [account for account in accounts if all(word in fold(" ".join(_cells(account))) for word in words)]
@@ -43,10 +45,10 @@ def accounts_table(accounts: list[Account]) -> Account:
     key = f"accounts_{hash(tuple(logins))}"
 
     def select() -> None:
-        st.session_state[CHOSEN] = logins[st.session_state[key].selection.rows[0]]
+        st.session_state[SELECTED_ACCOUNT_KEY] = logins[st.session_state[key].selection.rows[0]]
 
-    index = logins.index(login) if (login := st.session_state.get(CHOSEN)) in logins else 0
-    st.session_state[CHOSEN] = logins[index]
+    index = logins.index(login) if (login := st.session_state.get(SELECTED_ACCOUNT_KEY)) in logins else 0
+    st.session_state[SELECTED_ACCOUNT_KEY] = logins[index]
     st.dataframe(
         pd.DataFrame(map(_cells, accounts), columns=list(COLUMN_WIDTHS)),
         key=key,

@@ -16,11 +16,11 @@ import numpy as np
 from rankdesk.analysis.comparison.actuals import Actuals
 from rankdesk.analysis.comparison.comparing import Comparison
 from rankdesk.analysis.comparison.figures import band_edges, lorenz_curves
-from rankdesk.console.widgets.charting import days_across, without_data
+from rankdesk.console.widgets.charting import day_axis, spec_without_data
 from rankdesk.console.widgets.colours import ACCENT, MUTED, strategy_colours
 from rankdesk.console.widgets.home_text import home_name
 from strategies.base.markets import Market
-from strategies.base.phrases import count, long_date
+from strategies.base.phrases import count_noun, long_date
 from strategies.engine import Ranking
 from strategies.rings import ring_names
 
@@ -50,7 +50,7 @@ def colours_of(comparison: Comparison) -> dict[str, str]:
 def spread_charts(comparison: Comparison) -> list[Chart]:
     """Build the Lorenz curves of exposure among owners and homes, then the chart of page one by distance."""
     colours = colours_of(comparison)
-    curves = [lorenz_curves(showing.pages) for showing in comparison.showings]
+    curves = [lorenz_curves(showing.pages) for showing in comparison.results]
     charts = []
     for among, axis in (
         ("owners", "Homes, by owner from the least seen"),
@@ -125,10 +125,10 @@ def actuals_charts(actuals: Actuals, market: Market) -> list[Chart]:
             "stop": (period.first_day + timedelta(period.days)).isoformat(),
             "when": long_date(period.first_day)
             if period.days == 1
-            else f"{count(period.days, 'day')} from {long_date(period.first_day)}",
+            else f"{count_noun(period.days, 'day')} from {long_date(period.first_day)}",
             "bookings": period.bookings,
             "revenue": period.revenue,
-            "money": market.money(round(period.revenue)),
+            "money": market.format_money(round(period.revenue)),
             "marks": None,
         }
         for period in actuals.periods
@@ -144,7 +144,7 @@ def actuals_charts(actuals: Actuals, market: Market) -> list[Chart]:
 
 
 def _layer_specification(*layers: alt.Chart) -> dict[str, Any]:
-    return without_data(alt.layer(*layers, data=alt.NamedData("rows")))
+    return spec_without_data(alt.layer(*layers, data=alt.NamedData("rows")))
 
 
 @cache
@@ -241,7 +241,7 @@ def _moves_specification(page_size: int) -> dict[str, Any]:
 
 @cache
 def _over_time_specification(measure: str) -> dict[str, Any]:
-    base = alt.Chart().encode(x=days_across("start"))
+    base = alt.Chart().encode(x=day_axis("start"))
     periods, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
     return _layer_specification(
         periods.mark_rect(color=ACCENT, opacity=0.6, xOffset=1, x2Offset=-1).encode(

@@ -10,25 +10,25 @@ from rankdesk.analysis.forecast.results import Result
 from rankdesk.analysis.forecast.runs import (
     NOUNS,
     Forecast,
-    changed_since,
+    changes_since_forecast,
     default_forecast,
     get_forecast,
     list_forecasts,
 )
-from rankdesk.analysis.forecast.tables import scope, what_if_warning
-from rankdesk.console.comparison.choosing import Choice, link_to
-from rankdesk.console.comparison.forecast.answers import show_answers, show_grounds
-from rankdesk.console.comparison.forecast.form import SHOWN, ask
-from rankdesk.console.comparison.forecast.frontier import CHOSEN, show_frontier
-from rankdesk.console.comparison.forecast.progress import watch
+from rankdesk.analysis.forecast.tables import describe_scope, what_if_warning
+from rankdesk.console.comparison.forecast.answers import show_answers, show_assumptions
+from rankdesk.console.comparison.forecast.form import FORECAST_PARAMETER, forecast_dialog
+from rankdesk.console.comparison.forecast.frontier import TRY_PARAMETER, show_frontier
+from rankdesk.console.comparison.forecast.progress import forecast_progress
+from rankdesk.console.comparison.selection import Selection, strategies_link
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.streamlit_internals import Container, has_open_dialog
-from rankdesk.console.widgets.feedback import mention
+from rankdesk.console.widgets.feedback import toast_error
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.times import local_time
 from rankdesk.core.errors import RankdeskError, for_page
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 START_LABELS = {"forecast": "New forecast", "frontier": "Try strategies"}
 EMPTY_STATE_TEXTS = {
@@ -39,7 +39,7 @@ EMPTY_STATE_TEXTS = {
 }
 
 
-def show_forecasts(kind: Kind, selection: Choice, toolbar: Container) -> None:
+def show_forecasts(kind: Kind, selection: Selection, toolbar: Container) -> None:
     """Show the forecast that the URL names, or else the latest one that covers the selected strategies."""
     desk, actor, market = current_desk(), current_actor(), selection.market
     recent = list_forecasts(desk, actor, market, kind)
@@ -55,7 +55,7 @@ def show_forecasts(kind: Kind, selection: Choice, toolbar: Container) -> None:
             type="primary",
             icon=":material/add:",
             disabled=lacks_strategies,
-            on_click=ask,
+            on_click=forecast_dialog,
             args=[market, kind, selection.versions, _last_plan(shown or next(iter(recent), None))],
         )
     _show_progress(recent)
@@ -72,9 +72,9 @@ def show_forecasts(kind: Kind, selection: Choice, toolbar: Container) -> None:
         st.markdown(EMPTY_STATE_TEXTS[kind])
 
 
-def _is_narrowed(selection: Choice, forecast: Forecast) -> bool:
+def _is_narrowed(selection: Selection, forecast: Forecast) -> bool:
     """Return whether two or more of a forecast's strategies are selected, but not all that still exist."""
-    stored_ids = {version.id for version in selection.snapshot.library.versions}
+    stored_ids = {version.id for version in selection.snapshot.registry.versions}
     forecast_ids = {contender.version_id for contender in forecast.plan.contenders} & stored_ids
     return len(selection.versions) > 1 and {version.id for version in selection.versions} < forecast_ids
 
@@ -86,29 +86,31 @@ def _last_plan(last: Forecast | None) -> Plan | None:
     return last.plan.model_copy(update={"assumed": {}})
 
 
-def _forecast_in_link(kind: Kind, selection: Choice) -> Forecast | None:
+def _forecast_in_link(kind: Kind, selection: Selection) -> Forecast | None:
     """Return the finished forecast that the URL names. One that does not fit the view is dropped from it."""
-    if st.query_params.get(SHOWN):
+    if st.query_params.get(FORECAST_PARAMETER):
         try:
-            forecast = get_forecast(current_desk(), current_actor(), number_in_link(SHOWN, 1, 10**11))
+            forecast = get_forecast(
+                current_desk(), current_actor(), number_in_link(FORECAST_PARAMETER, 1, 10**11)
+            )
             if forecast.result and (forecast.market_id, forecast.plan.kind) == (selection.market.id, kind):
                 return forecast
         except RankdeskError as error:  # a link can outlast its forecast
-            mention(error)
-        update_link({SHOWN: None, CHOSEN: None})
+            toast_error(error)
+        update_link({FORECAST_PARAMETER: None, TRY_PARAMETER: None})
     return None
 
 
-def _results_selector(selection: Choice, finished: Sequence[Forecast], shown: Forecast | None) -> None:
+def _results_selector(selection: Selection, finished: Sequence[Forecast], shown: Forecast | None) -> None:
     forecasts = {forecast.id: forecast for forecast in (*finished, shown) if forecast}
 
     def to_link(forecast_id: int | None) -> dict[str, Any]:
         """Link to a forecast and select its strategies, so that the other views show them too."""
         if forecast_id is None or forecasts[forecast_id].plan.kind == "frontier":
-            return {SHOWN: forecast_id}
-        versions = {version.id: version for version in selection.snapshot.library.versions}
+            return {FORECAST_PARAMETER: forecast_id}
+        versions = {version.id: version for version in selection.snapshot.registry.versions}
         ids = dict.fromkeys(contender.version_id for contender in forecasts[forecast_id].plan.contenders)
-        return {SHOWN: forecast_id} | link_to(
+        return {FORECAST_PARAMETER: forecast_id} | strategies_link(
             [versions[version_id] for version_id in ids if version_id in versions]
         )
 
@@ -123,13 +125,19 @@ def _results_selector(selection: Choice, finished: Sequence[Forecast], shown: Fo
             placeholder="Earlier forecasts",
             label_visibility="collapsed",
             width=400,
-            **linked(f"{SHOWN}_{forecast_id}", forecast_id, labels=labels, resets=[CHOSEN], to_link=to_link),
+            **linked(
+                f"{FORECAST_PARAMETER}_{forecast_id}",
+                forecast_id,
+                labels=labels,
+                resets=[TRY_PARAMETER],
+                to_link=to_link,
+            ),
         )
 
 
 def _label(forecast: Forecast) -> str:
     names = ", ".join(contender.label for contender in forecast.plan.contenders)
-    subject = names if forecast.plan.kind == "forecast" else count(forecast.plan.tries, "try", "tries")
+    subject = names if forecast.plan.kind == "forecast" else count_noun(forecast.plan.tries, "try", "tries")
     mark = " · What-if" if forecast.plan.is_what_if else ""
     return f"No. {forecast.id}{mark} · {local_time(forecast.started_at)} · {subject}"
 
@@ -140,17 +148,17 @@ def _show_progress(recent: Sequence[Forecast]) -> None:
         with st.container():
             for forecast in recent:
                 if forecast.is_running:
-                    watch(forecast.id, is_form_open=has_open_dialog())
+                    forecast_progress(forecast.id, is_form_open=has_open_dialog())
             if recent[0].failure:
                 st.warning(plain(f"The last {recent[0].noun} did not finish. {for_page(recent[0].failure)}"))
 
 
-def _show_result(selection: Choice, forecast: Forecast, result: Result, *, shows_all: bool) -> None:
-    about = f"{scope(forecast.plan, result)} Run by {forecast.asked_by}."
+def _show_result(selection: Selection, forecast: Forecast, result: Result, *, shows_all: bool) -> None:
+    about = f"{describe_scope(forecast.plan, result)} Run by {forecast.asked_by}."
     st.markdown(f":orange-badge[Simulated] :gray[{plain(about)}]")
     if warning := what_if_warning(forecast.plan, forecast.asked_by):
         st.warning(plain(warning), icon=":material/edit:")
-    if changes := changed_since(current_desk(), forecast):
+    if changes := changes_since_forecast(current_desk(), forecast):
         st.markdown(f":orange[:material/update:] {plain(' '.join(changes))} Run it again to catch up.")
     if forecast.plan.kind == "frontier":
         show_frontier(forecast.id, selection.market, result)
@@ -162,4 +170,4 @@ def _show_result(selection: Choice, forecast: Forecast, result: Result, *, shows
             if shows_all or outcome.contender.version_id in selected_ids
         ]
         show_answers(selection.market, outcomes, is_what_if=forecast.plan.is_what_if)
-    show_grounds(result)
+    show_assumptions(result)

@@ -7,11 +7,11 @@ import streamlit as st
 
 from rankdesk.analysis.comparison.comparing import Comparison
 from rankdesk.console.comparison.charts import colours_of, moves_chart
-from rankdesk.console.comparison.drawing import draw
+from rankdesk.console.comparison.drawing import draw_chart
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.result_map import result_map
 from rankdesk.console.widgets.search_bar import search_bar
-from rankdesk.console.widgets.search_summary import empty_words
+from rankdesk.console.widgets.search_summary import no_results_message
 from rankdesk.search.searches import Query
 from strategies.engine import Ranking
 from strategies.explain import why_empty
@@ -54,7 +54,7 @@ def show_maps(comparison: Comparison) -> None:
 def show_moves(comparison: Comparison) -> None:
     """Draw the chart of how the top homes' ranks differ between the strategies."""
     _, rankings = _run_search(comparison)
-    draw(moves_chart(comparison, rankings, st.query_params.get("home")), 460)
+    draw_chart(moves_chart(comparison, rankings, st.query_params.get("home")), 460)
 
 
 def _run_search(comparison: Comparison) -> tuple[Query, list[Ranking]]:
@@ -62,6 +62,6 @@ def _run_search(comparison: Comparison) -> tuple[Query, list[Ranking]]:
     query = search_bar(comparison.snapshot, with_strategy=False, with_market=False)
     rankings = [query.run(strategy=version.strategy) for version in comparison.versions]
     if empty := None if any(ranking.total for ranking in rankings) else why_empty(rankings[0]):
-        st.markdown(f"**No homes to compare.** {empty_words(empty)}")
+        st.markdown(f"**No homes to compare.** {no_results_message(empty)}")
         st.stop()
     return query, rankings

@@ -8,12 +8,12 @@ import streamlit as st
 
 from rankdesk.analysis.comparison.answers import NO_FORECAST, Answer, answers_of
 from rankdesk.analysis.comparison.comparing import Comparison
-from rankdesk.analysis.comparison.summary import notes_on, summary_of
-from rankdesk.analysis.forecast.plans import plan_of
+from rankdesk.analysis.comparison.summary import comparison_notes, summary_of
+from rankdesk.analysis.forecast.plans import build_plan
 from rankdesk.analysis.forecast.runs import Forecast, default_forecast, get_forecast, start_forecast
-from rankdesk.console.comparison.drawing import show
-from rankdesk.console.comparison.forecast.form import SHOWN
-from rankdesk.console.comparison.forecast.progress import watch
+from rankdesk.console.comparison.drawing import show_template
+from rankdesk.console.comparison.forecast.form import FORECAST_PARAMETER
+from rankdesk.console.comparison.forecast.progress import forecast_progress
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import WriteResult, write_button
 from rankdesk.console.widgets.linked import update_link
@@ -25,22 +25,22 @@ STARTED_FORECAST_KEY = "compared_forecast"
 
 def show_overview(comparison: Comparison) -> None:
     answers = answers_of(comparison)
-    show("summary", comparison, summary=summary_of(comparison, answers))
+    show_template("summary", comparison, summary=summary_of(comparison, answers))
     for card, answer in zip(st.columns(len(answers), border=True), answers, strict=True):
         with card, st.container(gap="xsmall"):
-            show("answer", comparison, answer=answer)
+            show_template("answer", comparison, answer=answer)
             if answer is answers.earning:
                 _forecast_controls(comparison, answer)
-    show("figures", comparison)
+    show_template("figures", comparison)
     st.markdown("#### What this rests on", anchors=False)
-    st.markdown("\n".join(f"- {plain(note)}" for note in notes_on(comparison)))
+    st.markdown("\n".join(f"- {plain(note)}" for note in comparison_notes(comparison)))
 
 
 def _forecast_controls(comparison: Comparison, earning: Answer) -> None:
     """Draw the forecast's progress, or the buttons that open it or start one, in the revenue card."""
-    if comparison.coming_forecast:
-        st.session_state[STARTED_FORECAST_KEY] = comparison.coming_forecast.id
-        watch(comparison.coming_forecast.id)
+    if comparison.running_forecast:
+        st.session_state[STARTED_FORECAST_KEY] = comparison.running_forecast.id
+        forecast_progress(comparison.running_forecast.id)
         return
     if STARTED_FORECAST_KEY in st.session_state:
         with suppress(RankdeskError):  # its market has been removed
@@ -71,7 +71,12 @@ def _open_forecast(comparison: Comparison, forecast: Forecast) -> None:
     default = default_forecast(
         current_desk(), current_actor(), comparison.market, "forecast", comparison.versions
     )
-    update_link({"view": "forecast", SHOWN: None if default and default.id == forecast.id else forecast.id})
+    update_link(
+        {
+            "view": "forecast",
+            FORECAST_PARAMETER: None if default and default.id == forecast.id else forecast.id,
+        }
+    )
 
 
 def _start_button(label: str, comparison: Comparison, **style: Any) -> None:
@@ -82,7 +87,7 @@ def _start_button(label: str, comparison: Comparison, **style: Any) -> None:
         options["as_of"] = day
 
     def start() -> WriteResult[int]:
-        plan, seen = plan_of(comparison.versions, **options), comparison.snapshot.revision
+        plan, seen = build_plan(comparison.versions, **options), comparison.snapshot.revision
         return WriteResult(start_forecast(current_desk(), current_actor(), market, plan, seen=seen))
 
     def follow(forecast_id: int) -> None:

@@ -12,18 +12,23 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.analysis.experiments import managing
-from rankdesk.analysis.experiments.plans import LARGEST_WEIGHT, arm_named, imported_plan_of
+from rankdesk.analysis.experiments.plans import MAX_ARM_WEIGHT, arm_named, build_imported_plan
 from rankdesk.analysis.experiments.readouts import Readout
-from rankdesk.analysis.experiments.text import harms, headline
-from rankdesk.console.experiments.form import SHOWN, aim_fields, aim_in, show_wait
+from rankdesk.analysis.experiments.text import breached_harms, headline
+from rankdesk.console.experiments.form import (
+    EXPERIMENT_PARAMETER,
+    aim_fields,
+    read_aim_fields,
+    show_blocking_experiment,
+)
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError
-from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.store.catalog.experiments import Experiment
-from strategies.base.phrases import figure, listing
+from strategies.base.phrases import format_figure, join_with_and
 
 
 def draft_controls(draft: Experiment, seen: int) -> None:
@@ -65,12 +70,14 @@ def _submit_or_cancel(form: Form, label: str, write: Callable[[], str], **option
 
 @dialog("Start the experiment")
 def _start_dialog(form: Form, draft: Experiment, seen: int) -> None:
-    st.markdown(f"{figure(draft.enrolment)}% of visitors get an arm of **{plain(draft.name)}** from now on.")
+    st.markdown(
+        f"{format_figure(draft.enrolment)}% of visitors get an arm of **{plain(draft.name)}** from now on."
+    )
     st.caption(plain(" · ".join(arm.label for arm in draft.arms)))
-    registry, control = current_desk().snapshot().library, draft.arms[0]
+    registry, control = current_desk().snapshot().registry, draft.arms[0]
     if (live := registry.live(draft.market_id, datetime.now(UTC))) != control.version:
         st.warning(plain(f"Guests now get {live.label}, which is not the control, {control.label}."))
-    must_wait = show_wait(registry, draft.market_id)
+    must_wait = show_blocking_experiment(registry, draft.market_id)
     start = partial(managing.start_experiment, current_desk(), current_actor(), draft.name, seen=seen)
     _submit_or_cancel(form, "Start now", start, disabled=must_wait)
 
@@ -79,15 +86,15 @@ def _start_dialog(form: Form, draft: Experiment, seen: int) -> None:
 def _delete_dialog(form: Form, draft: Experiment, seen: int) -> None:
     st.markdown(f"No guest has met **{plain(draft.name)}**. Its strategies stay.")
     delete = partial(managing.delete_experiment, current_desk(), current_actor(), draft.name, seen=seen)
-    _submit_or_cancel(form, "Delete it", delete, then=partial(update_link, {SHOWN: None}))
+    _submit_or_cancel(form, "Delete it", delete, then=partial(update_link, {EXPERIMENT_PARAMETER: None}))
 
 
 @dialog("Ramp up")
 def _ramp_dialog(form: Form, experiment: Experiment, seen: int) -> None:
     name, enrolment = experiment.name, float(experiment.enrolment)
     st.markdown(
-        f"{figure(enrolment)}% of visitors take part in **{plain(name)}**. They all keep their arms, and the "
-        "arms keep their ratio. A ramp cannot be taken back."
+        f"{format_figure(enrolment)}% of visitors take part in **{plain(name)}**. They all keep their arms, "
+        "and the arms keep their ratio. A ramp cannot be taken back."
     )
     limits: dict[str, Any] = {"min_value": enrolment, "max_value": 100.0, "step": 5.0, "format": "%g"}
     label = "Visitors who take part (%)"
@@ -122,24 +129,24 @@ def _publish_dialog(form: Form, readout: Readout) -> None:
         for arm in experiment.arms
         if arm.version
     }
-    live = snapshot.library.live(readout.market.id, datetime.now(UTC))
+    live = snapshot.registry.live(readout.market.id, datetime.now(UTC))
     st.markdown(
         f"An arm of **{plain(experiment.name)}** becomes the strategy of {plain(readout.market.name)}, "
         f"which now has **{plain(live.label)}**."
     )
     if deleted := [arm.label for arm in experiment.arms if arm.strategy and not arm.version]:
-        st.caption(plain(f"Deleted since, so not offered: {listing(deleted)}."))
+        st.caption(plain(f"Deleted since, so not offered: {join_with_and(deleted)}."))
     if not labels:
         raise RankdeskError("None of its strategies is left to publish.")
     form.field(st.radio, "Arm", winner.name if winner else None, labels=labels, required=True)
     if form["Arm"]:
         arm = arm_named(experiment, form["Arm"])
-        st.markdown(plain(" ".join(managing.who_gets(snapshot, experiment, arm))))
+        st.markdown(plain(" ".join(managing.describe_arm_audience(snapshot, experiment, arm))))
         if arm != winner:
             st.warning(plain(f"The experiment does not show this arm to be the best. {headline(readout)}."))
-        if faults := harms(readout, experiment.arms.index(arm)):
-            st.warning(f"This arm {listing(faults)}.")
-    running = snapshot.library.running.get(readout.market.id)
+        if faults := breached_harms(readout, experiment.arms.index(arm)):
+            st.warning(f"This arm {join_with_and(faults)}.")
+    running = snapshot.registry.running_experiments.get(readout.market.id)
     ends = " The experiment ends." if running and running.name == experiment.name else ""
     st.caption(f"You can roll it back under Strategies.{ends}")
     _reason_field(form)
@@ -152,7 +159,7 @@ def _publish_dialog(form: Form, readout: Readout) -> None:
 
 
 def _reason_field(form: Form) -> None:
-    form.field(st.text_input, "Why (optional)", name="reason", max_chars=LONGEST_REASON)
+    form.field(st.text_input, "Why (optional)", name="reason", max_chars=MAX_REASON_LENGTH)
 
 
 @dialog("How was it planned?")
@@ -161,7 +168,7 @@ def _plan_dialog(form: Form, experiment: Experiment, seen: int) -> None:
     st.markdown(f"Give what was decided before **{plain(experiment.name)}** ran, not what suits the result.")
     names = [arm.name for arm in experiment.arms]
     form.field(st.selectbox, "The control", names[0], labels=names)
-    limits: dict[str, Any] = {"min_value": 1, "max_value": LARGEST_WEIGHT, "required": True}
+    limits: dict[str, Any] = {"min_value": 1, "max_value": MAX_ARM_WEIGHT, "required": True}
     for arm in experiment.arms:
         label = plain(f"Weight of {arm.name}")
         form.field(st.number_input, label, arm.weight or 1, name=f"weight {arm.name}", **limits)
@@ -169,7 +176,7 @@ def _plan_dialog(form: Form, experiment: Experiment, seen: int) -> None:
 
     def describe() -> str:
         split = {name: form[f"weight {name}"] for name in (form["The control"], *names)}
-        plan = imported_plan_of(split=split, **aim_in(form))
+        plan = build_imported_plan(split=split, **read_aim_fields(form))
         return managing.describe_experiment(current_desk(), current_actor(), experiment.name, plan, seen=seen)
 
     _submit_or_cancel(form, "Save the plan", describe)

@@ -9,8 +9,8 @@ import streamlit as st
 
 from rankdesk.analysis.experiments.readouts import Readout
 from rankdesk.analysis.experiments.tables import Cell, measure_rows
-from rankdesk.analysis.experiments.text import interval, signed
-from rankdesk.console.widgets.charting import COLOUR, INK
+from rankdesk.analysis.experiments.text import format_change, format_interval
+from rankdesk.console.widgets.charting import COLOUR, TEXT_COLOUR
 from rankdesk.console.widgets.colours import MUTED, strategy_colours
 from rankdesk.store.catalog.experiments import Experiment
 
@@ -49,13 +49,13 @@ def changes_chart(readout: Readout) -> None:
             "low": min(contrast.low, MAX_CHARTED_CHANGE),
             "high": min(contrast.high, MAX_CHARTED_CHANGE),
             "goes_on": contrast.high > MAX_CHARTED_CHANGE,
-            "shown": f"{signed(contrast.change)} ({interval(contrast)})",
+            "shown": f"{format_change(contrast.change)} ({format_interval(contrast)})",
         }
         for title, cells in measure_rows(readout).items()
         for arm, colour, (_, contrast, _) in zip(arms, colours, cells, strict=True)
         if contrast
     ]
-    labels = alt.Axis(labelFontSize=12, labelColor=INK, labelLimit=160, labelOverlap=False)
+    labels = alt.Axis(labelFontSize=12, labelColor=TEXT_COLOUR, labelLimit=160, labelOverlap=False)
     base = alt.Chart(pd.DataFrame(rows)).encode(
         y=alt.Y("measure:N", sort=None, title=None, axis=labels),
         yOffset=alt.YOffset("arm:N", sort=None),
@@ -87,6 +87,7 @@ def _cell(cell: Cell) -> str:
         return f'<td class="down">⚠ {text}</td>'
     if not (contrast := cell.contrast) or not isfinite(contrast.change):
         return f"<td>{text}</td>"
-    tone = ("up" if contrast.low > 0 else "down") if contrast.is_clear else "unclear"
-    change = f'<span class="{tone}">{signed(contrast.change)}</span> <small>({interval(contrast)})</small>'
+    tone = ("up" if contrast.low > 0 else "down") if contrast.is_significant else "unclear"
+    interval = f"<small>({format_interval(contrast)})</small>"
+    change = f'<span class="{tone}">{format_change(contrast.change)}</span> {interval}'
     return f'<td>{text} <span class="change">{change}</span></td>'

@@ -8,36 +8,41 @@ from typing import Any
 
 import streamlit as st
 
-from rankdesk.analysis.experiments.durations import Traffic, assumed_traffic, plan_words, traffic_of
+from rankdesk.analysis.experiments.durations import Traffic, assumed_traffic, describe_duration, traffic_of
 from rankdesk.analysis.experiments.managing import create_experiment
-from rankdesk.analysis.experiments.measures import MEASURES, USUAL_CHANGE, USUAL_ENROLMENT, USUAL_MEASURE
+from rankdesk.analysis.experiments.measures import (
+    DEFAULT_CHANGE,
+    DEFAULT_ENROLMENT,
+    DEFAULT_MEASURE,
+    MEASURES,
+)
 from rankdesk.analysis.experiments.plans import (
-    LARGEST_WEIGHT,
-    LONGEST_NAME,
-    MOST_ARMS,
+    MAX_ARM_WEIGHT,
+    MAX_ARMS,
+    MAX_EXPERIMENT_NAME_LENGTH,
     Plan,
-    are_alike,
-    plan_of,
+    build_plan,
+    is_aa_test,
 )
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import Form, WriteResult, dialog
 from rankdesk.console.widgets.linked import update_link
-from rankdesk.console.widgets.search_bar import usual_market
+from rankdesk.console.widgets.search_bar import default_market
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import RankdeskError
-from rankdesk.merchandising.publishing.gaps import gaps
-from rankdesk.search.searches import LARGEST_PAGE
+from rankdesk.merchandising.publishing.gaps import data_gap_warnings
+from rankdesk.search.searches import MAX_PAGE_SIZE
 from rankdesk.store.catalog.experiments import Experiment
 from rankdesk.store.catalog.learned import model_keys
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 from strategies.base.markets import Market
-from strategies.base.phrases import figure, listing
+from strategies.base.phrases import format_figure, join_with_and
 
-SHOWN = "experiment"
-ENROLMENT = "Visitors who take part (%)"
+EXPERIMENT_PARAMETER = "experiment"
+ENROLMENT_LABEL = "Visitors who take part (%)"
 PERCENTAGE: dict[str, Any] = {"min_value": 0.1, "max_value": 100.0, "format": "%g", "required": True}
 
 
@@ -49,25 +54,29 @@ def new_experiment_dialog(form: Form) -> None:
         with st.container(horizontal=True):
             name_field(form, "", placeholder="What is being tried")
             markets = {market.id: market.name for market in snapshot.markets}
-            form.field(st.selectbox, "Market", usual_market(snapshot).id, labels=markets, required=True)
-            form.field(st.number_input, "Arms", 2, min_value=2, max_value=MOST_ARMS, required=True, width=140)
+            form.field(st.selectbox, "Market", default_market(snapshot).id, labels=markets, required=True)
+            form.field(st.number_input, "Arms", 2, min_value=2, max_value=MAX_ARMS, required=True, width=140)
         drawn = form["Market"], form["Arms"]
-        market = snapshot.catalog.markets.get(form["Market"]) or usual_market(snapshot)
+        market = snapshot.catalog.markets.get(form["Market"]) or default_market(snapshot)
         letters = ascii_uppercase[: form["Arms"] or 2]
         for letter in letters:
             _arm_fields(form, snapshot, market, letter)
         with st.container(horizontal=True):
             enrolment_field(form)
-            aim_fields(form, USUAL_MEASURE, USUAL_CHANGE)
+            aim_fields(form, DEFAULT_MEASURE, DEFAULT_CHANGE)
 
     def plan(name: str) -> Plan:
         if (form["Market"], form["Arms"]) != drawn:
             raise RankdeskError("Nothing was saved. Check the arms, which have just changed.")
         arms = [_read_arm(form, snapshot, market, letter) for letter in letters]
-        return plan_of(name=name, market=market.name, arms=arms, enrolment=form[ENROLMENT], **aim_in(form))
+        return build_plan(
+            name=name, market=market.name, arms=arms, enrolment=form[ENROLMENT_LABEL], **read_aim_fields(form)
+        )
 
     with right:
-        plan_and_buttons(form, snapshot, market, plan, then=lambda name: update_link({SHOWN: name}))
+        plan_and_buttons(
+            form, snapshot, market, plan, then=lambda name: update_link({EXPERIMENT_PARAMETER: name})
+        )
 
 
 def plan_and_buttons(
@@ -82,7 +91,7 @@ def plan_and_buttons(
             show_plan(plan("New").draft(snapshot), market, "new")
     else:
         st.caption("Fill in every box to see how long it takes.")
-    must_wait = show_wait(snapshot.library, market.id)
+    must_wait = show_blocking_experiment(snapshot.registry, market.id)
 
     def create(*, start: bool) -> WriteResult[str]:
         named_plan = plan(form["Name"])
@@ -97,20 +106,20 @@ def plan_and_buttons(
         form.submit("Save as a draft", partial(create, start=False), then=then, type=style)
 
 
-def show_wait(registry: Library, market_id: int | None) -> bool:
+def show_blocking_experiment(registry: StrategyRegistry, market_id: int | None) -> bool:
     """Name the running experiment that blocks another in a market, and return whether there is one."""
-    if running := registry.running.get(market_id):
+    if running := registry.running_experiments.get(market_id):
         st.caption(plain(f"It can start once “{running.name}” has stopped: a market runs one at a time."))
     return running is not None
 
 
 def name_field(form: Form, name: str, **style: Any) -> None:
-    form.field(st.text_input, "Name", name, max_chars=LONGEST_NAME, required=True, **style)
+    form.field(st.text_input, "Name", name, max_chars=MAX_EXPERIMENT_NAME_LENGTH, required=True, **style)
 
 
 def enrolment_field(form: Form) -> None:
     help_text = "The others get the live strategy. You can ramp this up later."
-    form.field(st.number_input, ENROLMENT, USUAL_ENROLMENT, step=5.0, help=help_text, **PERCENTAGE)
+    form.field(st.number_input, ENROLMENT_LABEL, DEFAULT_ENROLMENT, step=5.0, help=help_text, **PERCENTAGE)
 
 
 def aim_fields(form: Form, measure: str, change: float) -> None:
@@ -134,7 +143,7 @@ def aim_fields(form: Form, measure: str, change: float) -> None:
     )
 
 
-def aim_in(form: Form) -> dict[str, Any]:
+def read_aim_fields(form: Form) -> dict[str, Any]:
     """Return the values of `aim_fields`, as arguments for a plan."""
     return {name: form[name] for name in ("measure", "change")}
 
@@ -149,20 +158,21 @@ def show_plan(draft: Experiment, market: Market, key: str) -> None:
             )
             conversion = st.number_input("Of whom book (%)", 0.01, 99.0, None, 0.5, "%g", key=f"book_{key}")
         traffic = assumed_traffic(visitors, conversion) if visitors and conversion else None
-    headline, explanation = plan_words(draft, traffic)
+    headline, explanation = describe_duration(draft, traffic)
     answer.subheader(plain(headline), anchor=False)
     answer.markdown(plain(explanation) + (" :orange-badge[Simulated]" if market.is_demo else ""))
     total_weight = sum(arm.weight for arm in draft.arms)
     shares = [
-        f"{figure(draft.enrolment * arm.weight / total_weight)}% get “{arm.label}”" for arm in draft.arms
+        f"{format_figure(draft.enrolment * arm.weight / total_weight)}% get “{arm.label}”"
+        for arm in draft.arms
     ]
     rest = " The rest get the live strategy." if draft.enrolment < 100 else ""
-    st.markdown(plain(f"Of all visitors, {listing(shares)}.{rest}"))
-    if are_alike(draft, market):
+    st.markdown(plain(f"Of all visitors, {join_with_and(shares)}.{rest}"))
+    if is_aa_test(draft, market):
         st.info("All arms give guests the same, so this can only check the set-up.")
     catalog = current_desk().snapshot().catalog
     for arm in draft.arms[1:]:
-        for note in gaps(catalog, arm.version.strategy, [market]) if arm.version else ():
+        for note in data_gap_warnings(catalog, arm.version.strategy, [market]) if arm.version else ():
             st.warning(plain(f"{arm.name}: {note}"), icon=":material/data_alert:")
 
 
@@ -177,7 +187,7 @@ def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> 
     The live version is offered first, then each strategy's newest, the latest saved first. Nightly drafts
     come last among those, or one that nobody has looked at would always be the default.
     """
-    registry, index = snapshot.library, ascii_uppercase.index(letter)
+    registry, index = snapshot.registry, ascii_uppercase.index(letter)
     newest = sorted(registry.latest.values(), key=lambda version: (_is_nightly(version), -version.id))
     versions = [registry.live(market.id, datetime.now(UTC)), *newest, *reversed(registry.versions)]
     labels = {version.id: version.label for version in versions}
@@ -195,7 +205,7 @@ def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> 
             f"Weight of {letter}",
             1,
             min_value=1,
-            max_value=LARGEST_WEIGHT,
+            max_value=MAX_ARM_WEIGHT,
             required=True,
             width=140,
             help=None if index else "Such as 90 and 10.",
@@ -204,7 +214,7 @@ def _arm_fields(form: Form, snapshot: Snapshot, market: Market, letter: str) -> 
             st.number_input,
             f"Page size of {letter}",
             min_value=1,
-            max_value=LARGEST_PAGE,
+            max_value=MAX_PAGE_SIZE,
             placeholder=str(market.page_size),
             width=140,
         )
@@ -215,7 +225,7 @@ def _is_nightly(version: Version) -> bool:
 
 
 def _read_arm(form: Form, snapshot: Snapshot, market: Market, letter: str) -> dict[str, Any]:
-    references = {version.id: version.reference for version in snapshot.library.versions}
+    references = {version.id: version.reference for version in snapshot.registry.versions}
     return {
         "strategy": references[form[f"version {letter} {market.id}"]],
         "weight": form[f"Weight of {letter}"],

@@ -16,7 +16,7 @@ from rankdesk.console.widgets.text_table import text_table
 from rankdesk.console.widgets.times import local_time
 from rankdesk.core.actors import Right
 from rankdesk.store.catalog.experiments import Experiment, State
-from strategies.base.phrases import figure, long_date
+from strategies.base.phrases import format_figure, long_date
 
 STATE_BADGES: dict[State, tuple[str, str]] = {
     "running": ("Running", "primary"),
@@ -66,9 +66,9 @@ def _describe_scope(readout: Readout) -> str:
     days = " to ".join(long_date(market.today(moment)) for moment in (start, end) if moment)
     parts = [market.name, days if end else f"Since {days}"]
     if not experiment.is_imported:
-        parts.append(f"{figure(experiment.enrolment)}% of visitors")
+        parts.append(f"{format_figure(experiment.enrolment)}% of visitors")
     parts.append("Split " + " : ".join(str(arm.weight) for arm in experiment.arms))
-    parts.append(f"Looks for a {figure(experiment.change)}% change in {readout.measure.words}")
+    parts.append(f"Looks for a {format_figure(experiment.change)}% change in {readout.measure.phrase}")
     if experiment.published_arm:
         parts.append(f"Arm {experiment.published_arm} was published")
     return " · ".join(parts)

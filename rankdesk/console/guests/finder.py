@@ -8,17 +8,22 @@ import pandas as pd
 import streamlit as st
 
 from models import SearchRow
-from rankdesk.console.guests.text import asked_for, deeds, exact_time, strategy_words
+from rankdesk.console.guests.text import (
+    describe_logged_search,
+    event_labels,
+    exact_time,
+    served_strategy_label,
+)
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.linked import linked, update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import HEADER_HEIGHT, ROW_HEIGHT
-from rankdesk.merchandising.publishing.clocks import clock_time, zones_of
+from rankdesk.merchandising.publishing.clocks import format_market_time, time_zones_of
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY, Query
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.tracking.events.logged import logged_search
-from rankdesk.tracking.events.lookup import LISTED, Found, find_searches
-from strategies.base.phrases import count
+from rankdesk.tracking.events.lookup import MAX_LISTED, FoundSearches, find_searches
+from strategies.base.phrases import count_noun
 from strategies.index.text import without_invisible
 from strategies.search_areas import DEFAULT_RADIUS_MILES
 
@@ -39,7 +44,7 @@ def show_finder(snapshot: Snapshot) -> None:
     markets = [market.name for market in snapshot.markets]
     text = without_invisible(st.query_params.get("find", ""))
     market = snapshot.find_market(st.query_params.get("market", ""))
-    zones = zones_of(snapshot, market)
+    zones = time_zones_of(snapshot, market)
     zone = zones[0] if len(zones) == 1 else "UTC"
     day, hour = _time_in_link()
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -68,7 +73,7 @@ def show_finder(snapshot: Snapshot) -> None:
     else:
         _show_no_matches(snapshot, text, found, is_narrowed=bool(text or day or market))
     if found.looked_back_to:
-        earliest = clock_time(found.looked_back_to, snapshot, market)
+        earliest = format_market_time(found.looked_back_to, snapshot, market)
         st.caption(
             f"The home was looked for as far back as {earliest}. Choose that day to look further back."
         )
@@ -82,15 +87,16 @@ def _time_in_link() -> tuple[date | None, time | None]:
     return day, hour
 
 
-def _show_no_matches(snapshot: Snapshot, text: str, found: Found, *, is_narrowed: bool) -> None:
+def _show_no_matches(snapshot: Snapshot, text: str, found: FoundSearches, *, is_narrowed: bool) -> None:
     if found.stray_events:
         message = (
-            f"No search here matches “{text}”, though it is named in {count(found.stray_events, 'event')}."
+            f"No search here matches “{text}”, though it is named in "
+            f"{count_noun(found.stray_events, 'event')}."
         )
     elif snapshot.catalog.homes.rows_of([text])[0] >= 0:
         message = "No logged search showed this home. Only the pages that guests opened are logged."
     elif is_narrowed:
-        retention = count(current_desk().settings.retention_days, "day")
+        retention = count_noun(current_desk().settings.retention_days, "day")
         message = (
             f"No logged search matches. An id must be given whole, and searches are kept for {retention}."
         )
@@ -102,12 +108,12 @@ def _show_no_matches(snapshot: Snapshot, text: str, found: Found, *, is_narrowed
     st.info(plain(message), icon=":material/manage_search:")
 
 
-def _searches_table(snapshot: Snapshot, text: str, found: Found) -> None:
+def _searches_table(snapshot: Snapshot, text: str, found: FoundSearches) -> None:
     rows = [row for row in found.searches if row.market_id in snapshot.catalog.markets]
     table = pd.DataFrame([_cells(snapshot, found, row) for row in rows]).dropna(axis="columns", how="all")
     if st.query_params.get("market"):
         table = table.drop(columns="Market", errors="ignore")
-    total = f"The latest {LISTED}" if len(rows) >= LISTED else f"{len(rows)} found"
+    total = f"The latest {MAX_LISTED}" if len(rows) >= MAX_LISTED else f"{len(rows)} found"
     badge = ":gray-badge[Demo: simulated guests]" if any(row.source == "simulated" for row in rows) else ""
     st.markdown(f"**{total}.** Click a search to see what that guest saw. &nbsp; {badge}")
 
@@ -130,15 +136,17 @@ def _searches_table(snapshot: Snapshot, text: str, found: Found) -> None:
     )
 
 
-def _cells(snapshot: Snapshot, found: Found, row: SearchRow) -> dict[str, object]:
+def _cells(snapshot: Snapshot, found: FoundSearches, row: SearchRow) -> dict[str, object]:
     request, search = logged_search(row, snapshot, current_desk().settings)
-    live = snapshot.library.live(row.market_id, row.searched_at)
-    description = asked_for(Query(snapshot, request, search, live, live))
+    live = snapshot.registry.live(row.market_id, row.searched_at)
+    description = describe_logged_search(Query(snapshot, request, search, live, live))
     if row.source == "recommendation":
         description = f"recommendations {description}"
     # Omit the default radius, which would push the distinctive part of a search out of its column.
-    description = description.removeprefix(f"within {search.market.distance(DEFAULT_RADIUS_MILES)} of ")
-    events = ", ".join(deeds(found.did.get(row.id, ())))
+    description = description.removeprefix(
+        f"within {search.market.format_distance(DEFAULT_RADIUS_MILES)} of "
+    )
+    events = ", ".join(event_labels(found.event_types.get(row.id, ())))
     return {
         "When": exact_time(row.searched_at, search.market),
         "Visitor": row.visitor_id,
@@ -146,6 +154,6 @@ def _cells(snapshot: Snapshot, found: Found, row: SearchRow) -> dict[str, object
         "Market": search.market.name if len(snapshot.catalog.markets) > 1 else None,
         "Search": description[0].upper() + description[1:],
         "Position": found.positions.get(row.id),
-        "Strategy": strategy_words(row),
+        "Strategy": served_strategy_label(row),
         "With this home" if found.positions else "The guest": events.capitalize(),
     }

@@ -11,7 +11,7 @@ from rankdesk.console.widgets.text_table import text_table
 from rankdesk.inventory.health import check_health
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import Market
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 MAX_EXAMPLES = 100
 COLUMNS = {"Home": st.column_config.LinkColumn("", display_text="Open", width=60)}
@@ -31,7 +31,7 @@ def show_checks(snapshot: Snapshot, market: Market) -> None:
                 st.markdown(f"{badge} **{plain(finding.title)}**")
                 share = finding.homes / health.homes
                 st.markdown(
-                    f"{count(finding.homes, 'home')} ({f'{share:.0%}' if share >= 0.01 else 'under 1%'})"
+                    f"{count_noun(finding.homes, 'home')} ({f'{share:.0%}' if share >= 0.01 else 'under 1%'})"
                 )
                 st.caption(plain(finding.effect))
             rows = [

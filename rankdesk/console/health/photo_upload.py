@@ -19,7 +19,7 @@ SKIP_LABEL = "Skip photos that cannot be used"
 
 @dialog("Add photos", width="medium")
 def photos_dialog(form: Form, market: Market) -> None:
-    from rankdesk.ingest.kinds.photos.folder import ENDINGS
+    from rankdesk.ingest.kinds.photos.folder import PHOTO_SUFFIXES
 
     st.markdown(
         f"Choose a folder that has a folder for each home of **{plain(market.name)}**, named by its id, or "
@@ -31,7 +31,7 @@ def photos_dialog(form: Form, market: Market) -> None:
         return _import_photos(st.session_state[key], market, form[SKIP_LABEL])
 
     with form.batched():
-        st.file_uploader("Folder", sorted(ENDINGS), accept_multiple_files="directory", key=key)
+        st.file_uploader("Folder", sorted(PHOTO_SUFFIXES), accept_multiple_files="directory", key=key)
         form.field(st.checkbox, SKIP_LABEL, False)
         form.submit("Import and match", save, waiting="Importing")
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from rankdesk.console.health.cards import match_card, overrule_card, ruled_names
+from rankdesk.console.health.cards import match_card, overrule_card, overruled_home_names
 from rankdesk.console.health.photo_upload import photos_dialog
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.widgets.linked import choice_in_link, linked, number_in_link, switch
+from rankdesk.console.widgets.linked import choice_in_link, linked, linked_switch, number_in_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.inventory.reposts.matches import Reposts, reposts_in
@@ -46,7 +46,7 @@ def show_reposts(snapshot: Snapshot, market: Market) -> None:
         st.markdown(f"Re-posts are homes with the same address and matching photos. {hint}")
         return
 
-    live = snapshot.library.live(market.id, datetime.now(UTC))
+    live = snapshot.registry.live(market.id, datetime.now(UTC))
     if any(isinstance(rule, RepostsRule) for rule in live.strategy.rules):
         st.caption(f"The live strategy, {plain(live.label)}, shows only the oldest copy that a search finds.")
     else:
@@ -62,13 +62,15 @@ def _show_cards(snapshot: Snapshot, reposts: Reposts, market: Market) -> None:
     folded_text = fold(text)
     matches = [(match, hits) for match in reposts.matches if (hits := match.homes_with(folded_text))]
     overruled = [
-        ruling for ruling in reposts.overruled if folded_text in fold(" ".join(ruled_names(snapshot, ruling)))
+        ruling
+        for ruling in reposts.overruled
+        if folded_text in fold(" ".join(overruled_home_names(snapshot, ruling)))
     ]
     total = len(matches if list_name == "matches" else overruled)
     pages = page_of_rank(max(total, 1), CARDS_PER_PAGE)
     page = number_in_link("page", 1, pages)
     with st.container(horizontal=True, vertical_alignment="center"):
-        switch("List", "list", LISTS, list_name, resets=["page"])
+        linked_switch("List", "list", LISTS, list_name, resets=["page"])
         st.text_input(
             "Find",
             placeholder="A home's id, name, owner or address"

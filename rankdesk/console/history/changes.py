@@ -13,14 +13,14 @@ from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
 from rankdesk.console.widgets.times import local_time
-from rankdesk.core.actors import WRITES
+from rankdesk.core.actors import RIGHT_BY_ACTION
 from rankdesk.ingest.undo import undo_period
 from rankdesk.inventory.markets import LABELS
 from rankdesk.merchandising.history import Change, priority_steps, undo, undone_by
 from rankdesk.merchandising.priorities.stored import StoredPriority
 from rankdesk.merchandising.priorities.text import describe_dates
 from strategies.base.fields import FIELDS
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.homes import DEFAULT_PRIORITY
 
 
@@ -59,7 +59,7 @@ def change_panel(change: Change) -> None:
     st.caption(plain(f"Change {change.id}, by {change.actor} on {local_time(change.at)}"))
     if change.reason:
         st.markdown(plain(f"“{change.reason}”"))
-    may_undo = change.can_be_undone and current_actor().may(WRITES[change.action])
+    may_undo = change.can_be_undone and current_actor().may(RIGHT_BY_ACTION[change.action])
     buttons = st.container(horizontal=True)
     ticked: Callable[[], set[str]] = set
     if change.action == "priority":
@@ -105,7 +105,7 @@ def _show_import(change: Change) -> bool:
         return False
     undo_change = _show_undo(change)
     if change.at < datetime.now(UTC) - (period := undo_period(desk.settings)):
-        st.caption(f"An import can be undone for {count(period.days, 'day')}.")
+        st.caption(f"An import can be undone for {count_noun(period.days, 'day')}.")
         return False
     return not undo_change or undo_change.details["is_partial"]
 

@@ -17,7 +17,7 @@ from rankdesk.core.errors import for_page
 from rankdesk.ingest.concerns import UnconfirmedError
 from rankdesk.ingest.registry import IMPORT_KINDS
 from rankdesk.ingest.report import Report
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 HOME_CHOICES = ("deactivate_missing", "keep_missing", "reactivate")
 
@@ -49,13 +49,15 @@ def offer_home_choices(upload: Upload, market: str | None, report: Report) -> No
     chosen, counts, labels = home_choices(upload, market), report.counts, {}
     if missing := counts.get("missing"):
         if "keep_missing" in chosen or (counts["deactivated"] and "deactivate_missing" not in chosen):
-            labels["keep_missing"] = f"Keep the {count(missing, 'stored home')} that the file no longer lists"
+            labels["keep_missing"] = (
+                f"Keep the {count_noun(missing, 'stored home')} that the file no longer lists"
+            )
         else:
             labels["deactivate_missing"] = (
-                f"Deactivate the {count(missing, 'stored home')} that the file no longer lists"
+                f"Deactivate the {count_noun(missing, 'stored home')} that the file no longer lists"
             )
     if inactive := counts.get("reactivated" if "reactivate" in chosen else "inactive"):
-        labels["reactivate"] = f"Reactivate the {count(inactive, 'inactive home')} that it lists"
+        labels["reactivate"] = f"Reactivate the {count_noun(inactive, 'inactive home')} that it lists"
     for name, label in labels.items():
         st.checkbox(label, key=upload.key(f"{name}_{market}"))
 
@@ -86,10 +88,10 @@ def ask_to_confirm(upload: Upload, concerns: Sequence[str]) -> bool:
     The box clears when the concerns change.
     """
     return not concerns or st.checkbox(
-        "I have checked, and mean this", key=upload.key(f"confirm_{sorted(gist(concerns))}")
+        "I have checked, and mean this", key=upload.key(f"confirm_{sorted(without_totals(concerns))}")
     )
 
 
-def gist(concerns: Sequence[str]) -> set[str]:
+def without_totals(concerns: Sequence[str]) -> set[str]:
     """Return the concerns without their totals (the 800 of "170 of the 800"), which every booking changes."""
     return {re.sub(r"(?<=\d of the )[\d,]+", "", concern) for concern in concerns}

@@ -26,7 +26,10 @@ class Controls(NamedTuple):
 
 def _coverage_choices(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
     """Ask which nights and homes a list of reservations covers, since the file cannot show free nights."""
-    if "check_in" not in layout.places and {"available", "blocked", "status"} & layout.places.keys():
+    if (
+        "check_in" not in layout.column_indexes
+        and {"available", "blocked", "status"} & layout.column_indexes.keys()
+    ):
         return {}
     nights = st.date_input(
         "It has all reservations of its homes for these nights",

@@ -14,8 +14,8 @@ from rankdesk.console.importing import confirming
 from rankdesk.console.importing.controls import CONTROLS, REMEDY_BOXES
 from rankdesk.console.importing.mapping import (
     QUESTIONS,
-    ask,
     ask_encoding,
+    ask_option,
     ask_statuses,
     chosen_options,
     map_column,
@@ -48,14 +48,14 @@ from rankdesk.ingest.kinds.calendar.home_matching import WhichHomeError
 from rankdesk.ingest.kinds.calendar.rows import MayBeFreeError
 from rankdesk.ingest.options import Options
 from rankdesk.ingest.parsing.encodings import WhichEncodingError
-from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout
+from rankdesk.ingest.parsing.layout import Layout, MissingColumnsError
 from rankdesk.ingest.registry import IMPORT_KINDS, ImportKind
 from rankdesk.ingest.report import BadRowsError, NoMarketError, Problem, Report
 from rankdesk.ingest.wrong_kind import wrong_kind_concern
 from rankdesk.merchandising.priorities.edits import PriorityConflictError
 from rankdesk.merchandising.priorities.sheet_import import PrioritiesReport, UnreadDatesError
-from rankdesk.search.searches import parse_search, prepare
-from strategies.base.phrases import count
+from rankdesk.search.searches import parse_search, prepare_query
+from strategies.base.phrases import count_noun
 from strategies.engine import Ranking
 
 FINISHED_KEY = "import_finished"
@@ -116,12 +116,12 @@ def _show_preview(upload: Upload, kind: ImportKind, market: str | None, ranking:
     run = partial(_run_importer, upload, kind, market, **arguments)
     with verdict:
         if layout and not layout.is_readable:
-            result: Report | RankdeskError = LackingColumnsError(layout, wrong_kind_concern(layout))
+            result: Report | RankdeskError = MissingColumnsError(layout, wrong_kind_concern(layout))
         else:
             is_kind_confirmed = confirming.is_kind_confirmed(upload)
             revision = current_desk().snapshot().revision
             choices = repr((market, chosen_options(upload), arguments, is_kind_confirmed, revision))
-            result = upload.once(
+            result = upload.cached(
                 "preview", choices, partial(run, lambda concerns: is_kind_confirmed, dry_run=True)
             )
         _show_verdict(upload, market, result, partial(run, dry_run=False))
@@ -135,7 +135,7 @@ def _show_preview(upload: Upload, kind: ImportKind, market: str | None, ranking:
     if isinstance(result, PrioritiesReport) and result.edits:
         with page, side_panel():
             if ranking is None:
-                ranking = prepare(current_desk(), parse_search(market=result.markets[0])).run()
+                ranking = prepare_query(current_desk(), parse_search(market=result.markets[0])).run()
                 st.caption(plain(f"All of {result.markets[0]}, with no dates, by its live strategy."))
             show_outcome(ranking, result.edits)
 
@@ -184,8 +184,10 @@ def _show_verdict(
         _offer_import(upload, market, result, store)
     elif isinstance(result, UnconfirmedError):
         confirming.ask_about_kind(upload, result)
-    elif isinstance(result, LackingColumnsError):
-        st.warning(plain(f"Choose the file's columns below. {result.lacks}"), icon=":material/table_edit:")
+    elif isinstance(result, MissingColumnsError):
+        st.warning(
+            plain(f"Choose the file's columns below. {result.explanation}"), icon=":material/table_edit:"
+        )
     elif isinstance(result, WhichEncodingError):
         ask_encoding(upload, result)
     elif isinstance(result, WhichHomeError):
@@ -200,7 +202,7 @@ def _show_verdict(
     elif isinstance(result, UnreadDatesError):
         ask_about_dates(upload, result)
     elif isinstance(result, MayBeFreeError):
-        st.warning(plain(f"{result.doubt} Choose below the column that says so."))
+        st.warning(plain(f"{result.explanation} Choose below the column that says so."))
         st.button("All its nights are blocked", on_click=map_column, args=[upload, "available", None])
     elif isinstance(result, NoMarketError):
         st.info("Choose the market above. For new homes, you can type a new name.", icon=":material/north:")
@@ -227,7 +229,7 @@ def _offer_import(upload: Upload, market: str | None, report: Report, store: Cal
         button = st.container(width="content")
         confirming.offer_home_choices(upload, market, report)
         if report.skipped:
-            if not st.checkbox(f"Skip the {count(report.skipped, 'bad row')}", key=upload.key("skip")):
+            if not st.checkbox(f"Skip the {count_noun(report.skipped, 'bad row')}", key=upload.key("skip")):
                 disabled_reason = "Correct the bad rows and upload the file again, or choose to skip them."
             _bad_rows_download(upload, report)
         _offer_remedies(upload, report.problems)
@@ -256,10 +258,10 @@ def _offer_import(upload: Upload, market: str | None, report: Report, store: Cal
             icon=":material/sync_problem:",
         )
     elif is_clicked and not disabled_reason:
-        accepted = confirming.gist(report.concerns)
+        accepted = confirming.without_totals(report.concerns)
         with showing_errors():
             with suppress(UnconfirmedError):  # a new concern has arisen, which the next preview shows
-                store(lambda concerns: confirming.gist(concerns) <= accepted)
+                store(lambda concerns: confirming.without_totals(concerns) <= accepted)
             st.rerun()
 
 
@@ -268,7 +270,7 @@ def _offer_remedies(upload: Upload, problems: list[Problem]) -> None:
     wanted = {problem.option for problem in problems}
     for name in QUESTIONS:
         if name in wanted:
-            ask(upload, name, "remedy")
+            ask_option(upload, name, "remedy")
     for name, label in REMEDY_BOXES.items():
         if name in wanted or st.session_state.get(upload.key(name)):
             st.checkbox(label, key=upload.key(name))

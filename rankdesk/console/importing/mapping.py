@@ -17,7 +17,7 @@ from rankdesk.ingest.parsing.columns import Format
 from rankdesk.ingest.parsing.encodings import ENCODINGS, WhichEncodingError
 from rankdesk.ingest.parsing.layout import Layout, WhichSheetError
 from rankdesk.ingest.parsing.statuses import BOOKED, CANCELLED, FREE, INQUIRY, meaning_of
-from rankdesk.ingest.pipeline import inspect
+from rankdesk.ingest.pipeline import inspect_layout
 
 # By the field of `Options`: a question, and its answers.
 QUESTIONS: dict[str, tuple[str, dict[Any, str]]] = {
@@ -53,7 +53,7 @@ def map_column(upload: Upload, field: str, title: str | None) -> None:
     st.session_state[upload.key("options")] = replace(options, columns=columns)
 
 
-def ask(upload: Upload, name: str, section: str) -> None:
+def ask_option(upload: Upload, name: str, section: str) -> None:
     """Draw one of `QUESTIONS`. `section` keeps widget keys apart when a question is on the page twice."""
     question, answers = QUESTIONS[name]
     key, chosen = upload.key(f"{name}_{section}"), getattr(chosen_options(upload), name)
@@ -140,8 +140,8 @@ def read_layout(upload: Upload, table_format: Format) -> Layout | None:
 
     def layout(options: Options) -> Layout | RankdeskError:
         name = "layout" if options.sheet or options.encoding else "layout as found"
-        return upload.once(
-            name, repr(options), lambda: inspect(current_desk(), upload.path, table_format, options)
+        return upload.cached(
+            name, repr(options), lambda: inspect_layout(current_desk(), upload.path, table_format, options)
         )
 
     options = chosen_options(upload)
@@ -168,30 +168,39 @@ def mapping_form(upload: Upload, layout: Layout, in_doubt: Collection[str] = ())
 
     The fields `in_doubt` start empty, so that choosing even the guessed column counts as an answer.
     """
-    needed = {name for need in layout.form.needs for alternative in need.ways for name in alternative}
-    columns = sorted(layout.form.columns, key=lambda column: column.name not in needed)
+    needed = {
+        name
+        for need in layout.table_format.needs
+        for alternative in need.alternatives
+        for name in alternative
+    }
+    columns = sorted(layout.table_format.columns, key=lambda column: column.name not in needed)
     with st.container(horizontal=True, gap="xsmall"):
         for column in columns:
-            index = None if column.name in {*layout.doubled, *in_doubt} else layout.places.get(column.name)
+            index = (
+                None
+                if column.name in {*layout.ambiguous, *in_doubt}
+                else layout.column_indexes.get(column.name)
+            )
             with st.container(width=245):
                 title = None if index is None else layout.titles[index]
                 pick_column(upload, column.name, column.label, layout.titles, title)
-    if layout.form.keeps_attributes:
-        attribute_titles = [layout.titles[index] for index in layout.kept]
+    if layout.table_format.keeps_attributes:
+        attribute_titles = [layout.titles[index] for index in layout.attribute_indexes]
         st.multiselect(
             "Further columns to keep, for signals and filters",
             **bound(
                 upload.key("keep"), attribute_titles, partial(_set_option, upload, "keep"), layout.titles
             ),
         )
-    if "status" in layout.places and layout.columns["status"].kind == "status":
+    if "status" in layout.column_indexes and layout.columns["status"].kind == "status":
         with st.container(horizontal=True, gap="xsmall"):
-            for status in dict.fromkeys(layout.examples(layout.places["status"])):
+            for status in dict.fromkeys(layout.examples(layout.column_indexes["status"])):
                 if status not in st.session_state.get(upload.key("asked"), []):
                     _pick_meaning(upload, status, "form", meaning_of(status, layout.statuses))
     with st.container(horizontal=True):
         for name in QUESTIONS:
             if name != "rating_scale" or any(column.kind == "rating" for column in layout.columns.values()):
-                ask(upload, name, "form")
+                ask_option(upload, name, "form")
         if layout.source.sheet is None and layout.source.is_table:
             _pick_encoding(upload, layout.source.encoding)

@@ -18,7 +18,7 @@ MAX_LISTED_HOMES = 5_000  # any other home is typed by its id
 
 def pick_home(upload: Upload, layout: Layout, market: str | None) -> str | None:
     """Draw the choice of home and return its id, or None if none is chosen or a column names the homes."""
-    if "id" in layout.places and not (is_plain_id(layout, "id") and layout.unused):
+    if "id" in layout.column_indexes and not (is_plain_id(layout, "id") and layout.unused_titles):
         return None
     snapshot = current_desk().snapshot()
     catalog, homes = snapshot.catalog, snapshot.catalog.homes
@@ -36,7 +36,9 @@ def pick_home(upload: Upload, layout: Layout, market: str | None) -> str | None:
     st.selectbox(
         "The one home that the file is about",
         index=None,
-        placeholder="Each row names its own" if {"id", "home_name"} & {*layout.places} else "Choose a home",
+        placeholder="Each row names its own"
+        if {"id", "home_name"} & {*layout.column_indexes}
+        else "Choose a home",
         accept_new_options=accepts_typed_id,
         width=320,
         **bound(

@@ -9,7 +9,7 @@ from rankdesk.console.importing.upload import Upload
 from rankdesk.console.session import current_desk
 from rankdesk.console.widgets.feedback import show_error
 from rankdesk.console.widgets.text import plain
-from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.merchandising.priorities.edits import PriorityConflictError
 from rankdesk.merchandising.priorities.sheet_import import UnreadDatesError
@@ -23,7 +23,7 @@ def priority_choices(upload: Upload, layout: Layout, market: str | None) -> dict
     reason = st.text_input(
         "Reason",
         placeholder="Reason, for rows that give none",
-        max_chars=LONGEST_REASON,
+        max_chars=MAX_REASON_LENGTH,
         key=upload.key("reason"),
         label_visibility="collapsed",
         width=420,

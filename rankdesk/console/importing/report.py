@@ -8,7 +8,7 @@ from rankdesk.console.widgets.text_table import COUNT, text_table
 from rankdesk.console.widgets.times import local_time
 from rankdesk.core.errors import for_page
 from rankdesk.ingest.parsing.columns import Format
-from rankdesk.ingest.parsing.headers import usual_names
+from rankdesk.ingest.parsing.headers import usual_headers
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.ingest.report import Listing, Problem, Report
 from rankdesk.merchandising.history import recent_imports
@@ -83,7 +83,7 @@ def show_usual_columns(table_format: Format) -> None:
     with st.expander("Columns that are recognised"):
         st.caption("In any order, letter case or spacing. You can map any others after uploading.")
         rows = [
-            {"Detail": column.label, "Usual headers": ", ".join(usual_names(column))}
+            {"Detail": column.label, "Usual headers": ", ".join(usual_headers(column))}
             for column in table_format.columns
         ]
         text_table(rows, "Columns that are recognised")

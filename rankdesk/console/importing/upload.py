@@ -44,7 +44,7 @@ class Upload:
         """Return a key unique to this upload, so that choices about one file do not apply to the next."""
         return f"import_{name}_{self.id}"
 
-    def once(self, name: str, choices: Hashable, work: Callable[[], T]) -> T | RankdeskError:
+    def cached(self, name: str, choices: Hashable, work: Callable[[], T]) -> T | RankdeskError:
         """Return the result of `work` or the error it raised, cached under `name` until `choices` changes."""
         if name not in self._results or self._results[name][0] != choices:
             try:

@@ -6,18 +6,18 @@ from itertools import groupby
 import streamlit as st
 
 from rankdesk.admin.jobs.registry import JOBS
-from rankdesk.admin.jobs.runs import Board, Run, Status, board, queue_now
+from rankdesk.admin.jobs.runs import JobRun, JobsOverview, JobStatus, jobs_overview, queue_job
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.feedback import show_messages
 from rankdesk.console.widgets.forms import write_button
 from rankdesk.console.widgets.layout import card_text
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
-from rankdesk.core.actors import WRITES
-from rankdesk.merchandising.publishing.clocks import clock_time
+from rankdesk.core.actors import RIGHT_BY_ACTION
+from rankdesk.merchandising.publishing.clocks import format_market_time
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.tasks.lifecycle import CANCELLED, FAILED, RUNNING, SUCCEEDED, WAITING
-from rankdesk.store.tasks.queued import label_of
+from rankdesk.store.tasks.queued import format_job_label
 from strategies.base.phrases import long_date
 
 REFRESH_SECONDS = 3
@@ -39,7 +39,7 @@ NO_WORKER = (
 def job_board() -> None:
     """Draw each job's status by market, with a Run now button, and then the latest runs."""
     desk = current_desk()
-    jobs, snapshot = board(desk, current_actor()), desk.snapshot()
+    jobs, snapshot = jobs_overview(desk, current_actor()), desk.snapshot()
     st.subheader(plain(_summary(jobs)), anchor=False)
     with st.container():
         if not jobs.workers:
@@ -68,10 +68,10 @@ def job_board() -> None:
 
 def _title(name: str, argument: str = "") -> str:
     title = next((job.title for job in JOBS if job.name == name and job.title), name.capitalize())
-    return label_of(title, argument)
+    return format_job_label(title, argument)
 
 
-def _summary(jobs: Board) -> str:
+def _summary(jobs: JobsOverview) -> str:
     last_runs = [status.last for status in jobs.statuses if status.last]
     for state, verb in HEADLINE_VERBS.items():
         if runs := [run for run in last_runs if run.state == state]:
@@ -82,12 +82,12 @@ def _summary(jobs: Board) -> str:
     return "Every job's last run succeeded."
 
 
-def _status_row(snapshot: Snapshot, status: Status) -> None:
+def _status_row(snapshot: Snapshot, status: JobStatus) -> None:
     market, argument, run = status.market, status.argument, status.last
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(plain(f"{market.name}: {argument}" if argument else market.name), width=180)
         with card_text(f"{status.job.name}_{market.id}_{argument}"):
-            times = [f"Next run: {clock_time(status.next_at, snapshot, market)}"]
+            times = [f"Next run: {format_market_time(status.next_at, snapshot, market)}"]
             if run is None:
                 st.markdown(":gray-badge[Never run]")
             else:
@@ -97,9 +97,9 @@ def _status_row(snapshot: Snapshot, status: Status) -> None:
                 if run.state == RUNNING and run.progress:
                     times.insert(0, f"{run.progress:.0%} done")
                 if run.started_at:
-                    times.insert(0, f"Last run: {clock_time(run.started_at, snapshot, market)}")
+                    times.insert(0, f"Last run: {format_market_time(run.started_at, snapshot, market)}")
             st.caption(plain(" · ".join(times)))
-        if current_actor().may(WRITES["job"]):
+        if current_actor().may(RIGHT_BY_ACTION["job"]):
             is_under_way = run is not None and run.state in (WAITING, RUNNING)
             write_button(
                 "Run now",
@@ -113,9 +113,9 @@ def _status_row(snapshot: Snapshot, status: Status) -> None:
             )
 
 
-def _run_now(status: Status) -> None:
+def _run_now(status: JobStatus) -> None:
     seen = status.last.id if status.last else 0
-    queue_now(
+    queue_job(
         current_desk(),
         current_actor(),
         status.job.name,
@@ -125,9 +125,9 @@ def _run_now(status: Status) -> None:
     )
 
 
-def _run_cells(snapshot: Snapshot, run: Run) -> dict[str, object]:
+def _run_cells(snapshot: Snapshot, run: JobRun) -> dict[str, object]:
     return {
-        "Started": run.started_at and clock_time(run.started_at, snapshot, run.market),
+        "Started": run.started_at and format_market_time(run.started_at, snapshot, run.market),
         "Job": _title(run.job, run.argument),
         "Market": run.market.name,
         "For the day": long_date(run.day),

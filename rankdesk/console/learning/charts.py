@@ -8,7 +8,7 @@ import streamlit as st
 
 from rankdesk.analysis.learning import text
 from rankdesk.analysis.learning.reports import Report
-from rankdesk.console.widgets.charting import INK
+from rankdesk.console.widgets.charting import TEXT_COLOUR
 from rankdesk.console.widgets.colours import ACCENT, MUTED, STRATEGIES, strategy_colours
 
 HEIGHT, ROW_HEIGHT = 290, 34
@@ -23,7 +23,7 @@ SERIES = {
 
 def score_bars(report: Report, measure: str) -> None:
     """Draw a bar for each scored order. `measure` names a field of `Score`: `ndcg` or `corrected_ndcg`."""
-    scores = text.scores(report)
+    scores = text.scores_by_label(report)
     names = [score.reference.partition("@")[0] for score in scores.values() if score.reference]
     rows = [
         {"label": label, "value": getattr(score, measure), "colour": colour}
@@ -32,11 +32,11 @@ def score_bars(report: Report, measure: str) -> None:
     _bars(rows, ".3f", max(max(score.ndcg, score.corrected_ndcg) for score in scores.values()))
 
 
-def leaning_bars(report: Report) -> None:
+def importance_bars(report: Report) -> None:
     """Draw the importance of the model's most important features."""
     rows = [
         {
-            "label": f"{feature.label}: {text.WAYS[feature.favours].lower()}",
+            "label": f"{feature.label}: {text.DIRECTION_LABELS[feature.favours].lower()}",
             "value": feature.share,
             "colour": STRATEGIES[1] if feature.is_old_order else ACCENT,
         }
@@ -52,7 +52,7 @@ def _bars(rows: list[dict[str, Any]], number_format: str, highest: float) -> Non
         x=alt.X("value:Q", axis=None, scale=alt.Scale(domain=[0, highest or 1], nice=False)),
         color=alt.Color("colour:N", scale=None),
     )
-    text_style: dict[str, Any] = {"dy": -6, "fontSize": 13, "color": INK}
+    text_style: dict[str, Any] = {"dy": -6, "fontSize": 13, "color": TEXT_COLOUR}
     labels = base.mark_text(align="left", limit=alt.ExprRef("width - 45"), **text_style)
     figures = base.mark_text(align="right", fontWeight="bold", **text_style)
     st.altair_chart(
@@ -66,7 +66,7 @@ def _bars(rows: list[dict[str, Any]], number_format: str, highest: float) -> Non
     )
 
 
-def attention_chart(report: Report) -> None:
+def position_bias_chart(report: Report) -> None:
     """Draw position bias as a line, and the logged and shuffled booking rates as points. The top is 100%."""
     rows = [
         {"position": point.position, "series": title, "share": share}

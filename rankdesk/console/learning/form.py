@@ -6,26 +6,31 @@ from functools import partial
 
 import streamlit as st
 
-from rankdesk.analysis.experiments.plans import plan_of
+from rankdesk.analysis.experiments.plans import build_plan
 from rankdesk.analysis.learning import text
-from rankdesk.analysis.learning.offered import offered_features
+from rankdesk.analysis.learning.candidate_features import candidate_feature_names
 from rankdesk.analysis.learning.reports import Plan
 from rankdesk.analysis.learning.runs import start_run
-from rankdesk.console.experiments.form import ENROLMENT, enrolment_field, name_field, plan_and_buttons
-from rankdesk.console.experiments.form import SHOWN as SHOWN_EXPERIMENT
+from rankdesk.console.experiments.form import (
+    ENROLMENT_LABEL,
+    EXPERIMENT_PARAMETER,
+    enrolment_field,
+    name_field,
+    plan_and_buttons,
+)
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import ConflictError
-from rankdesk.merchandising.publishing.versions import LONGEST_NAME
+from rankdesk.merchandising.publishing.versions import MAX_NAME_LENGTH
 from rankdesk.store.catalog.learned import model_keys
 from rankdesk.store.catalog.versions import Version
 from strategies.base.markets import Market
 from strategies.features.model_features import feature_named
 
-SHOWN = "report"
+REPORT_PARAMETER = "report"
 
 
 @dialog("Train a model", on_dismiss="rerun")
@@ -34,7 +39,7 @@ def training_dialog(form: Form, market: Market) -> None:
     snapshot = current_desk().snapshot()
     scoring_versions = {
         version.strategy_id: version
-        for version in snapshot.library.latest.values()
+        for version in snapshot.registry.latest.values()
         if not version.strategy.sort
     }
 
@@ -51,8 +56,8 @@ def training_dialog(form: Form, market: Market) -> None:
         form.field(
             st.text_input,
             "Save as",
-            f"learned {market.name}"[:LONGEST_NAME],
-            max_chars=LONGEST_NAME,
+            f"learned {market.name}"[:MAX_NAME_LENGTH],
+            max_chars=MAX_NAME_LENGTH,
             required=True,
             help="A learned strategy with this name gets a new version, and keeps its other settings.",
         )
@@ -63,7 +68,9 @@ def training_dialog(form: Form, market: Market) -> None:
             placeholder="Priority and the live page rules",
             help="The draft is a copy of this strategy, rings and all, with the model's points added.",
         )
-        features = {name: feature_named(name).label for name in offered_features(snapshot.catalog, market)[0]}
+        features = {
+            name: feature_named(name).label for name in candidate_feature_names(snapshot.catalog, market)[0]
+        }
         form.field(st.multiselect, "Leave out", labels=features, placeholder="Nothing")
         _propensity_field(form)
         st.caption(
@@ -76,7 +83,7 @@ def training_dialog(form: Form, market: Market) -> None:
 @dialog("Replay a strategy", on_dismiss="rerun")
 def replay_dialog(form: Form, market: Market) -> None:
     """Start a replay: an offline evaluation of a strategy against the live one, on logged searches."""
-    registry = current_desk().snapshot().library
+    registry = current_desk().snapshot().registry
     live = registry.live(market.id, datetime.now(UTC))
     in_order = sorted(
         registry.versions,
@@ -112,12 +119,12 @@ def _start_button(form: Form, market: Market, plan: Callable[[], Plan]) -> None:
     def start() -> None:
         start_run(current_desk(), current_actor(), market, plan())
 
-    form.submit("Start", start, then=partial(update_link, {SHOWN: None}))
+    form.submit("Start", start, then=partial(update_link, {REPORT_PARAMETER: None}))
 
 
 def _require_stored(version: Version) -> Version:
     """Return `version`, or raise if it has been deleted, since its name may be another strategy's by now."""
-    if all(other.id != version.id for other in current_desk().snapshot().library.versions):
+    if all(other.id != version.id for other in current_desk().snapshot().registry.versions):
         raise ConflictError(f"{version.label} has been deleted.")
     return version
 
@@ -126,7 +133,7 @@ def _require_stored(version: Version) -> Version:
 def experiment_dialog(form: Form, market: Market, version: Version) -> None:
     """Set up an A/B test of `version` against what is live now, which may not be the report's baseline."""
     snapshot = current_desk().snapshot()
-    live = snapshot.library.live(market.id, datetime.now(UTC))
+    live = snapshot.registry.live(market.id, datetime.now(UTC))
     arms = [{"strategy": arm.reference} for arm in (live, _require_stored(version))]
     with st.container(horizontal=True):
         name_field(form, text.experiment_name(version.label, market.name))
@@ -135,6 +142,6 @@ def experiment_dialog(form: Form, market: Market, version: Version) -> None:
         form,
         snapshot,
         market,
-        lambda name: plan_of(name=name, market=market.name, arms=arms, enrolment=form[ENROLMENT]),
-        then=lambda name: st.switch_page(page_path("experiments"), query_params={SHOWN_EXPERIMENT: name}),
+        lambda name: build_plan(name=name, market=market.name, arms=arms, enrolment=form[ENROLMENT_LABEL]),
+        then=lambda name: st.switch_page(page_path("experiments"), query_params={EXPERIMENT_PARAMETER: name}),
     )

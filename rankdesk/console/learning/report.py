@@ -8,24 +8,24 @@ import streamlit as st
 from rankdesk.analysis.learning import text
 from rankdesk.analysis.learning.reports import Report
 from rankdesk.analysis.learning.runs import Run
-from rankdesk.console.learning.charts import attention_chart, leaning_bars, score_bars
+from rankdesk.console.learning.charts import importance_bars, position_bias_chart, score_bars
 from rankdesk.console.learning.form import experiment_dialog
 from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 from strategies.base.markets import Market
 
 
-def show_report(registry: Library, market: Market, run: Run, report: Report) -> None:
+def show_report(registry: StrategyRegistry, market: Market, run: Run, report: Report) -> None:
     live = registry.live(market.id, datetime.now(UTC))
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(key="answer_words", gap="xxsmall"):
             st.subheader(plain(text.headline(report)), anchor=False)
             badge = ":orange-badge[Simulated] " if report.is_simulated else ""
-            st.markdown(badge + plain(text.grounds(report)))
+            st.markdown(badge + plain(text.describe_evidence(report)))
         _next_steps(registry, market, run.version_of(report.strategy, registry), live)
     if run.version_of(report.live, registry) != live:
         notice = f"“{report.live.label}” was live when this report was made. Guests now get “{live.label}”."
@@ -34,7 +34,7 @@ def show_report(registry: Library, market: Market, run: Run, report: Report) -> 
         st.warning(plain(warning), icon=":material/warning:")
     scores_column, *importance_columns, bias_column = st.columns(3 if report.leanings else 2, border=True)
     with scores_column, st.container(gap="xxsmall"):
-        st.markdown("**How high booked homes come**", help=text.SCALE)
+        st.markdown("**How high booked homes come**", help=text.SCALE_NOTE)
         st.caption("Allowing for position")
         score_bars(report, "corrected_ndcg")
         st.caption("Plain, which favours what was shown")
@@ -42,18 +42,18 @@ def show_report(registry: Library, market: Market, run: Run, report: Report) -> 
     for column in importance_columns:
         with column, st.container(gap="xsmall"):
             st.markdown("**What the model leans on**")
-            leaning_bars(report)
+            importance_bars(report)
     with bias_column, st.container(gap="xsmall"):
         st.markdown(
             "**Attention by position**",
             help="How often the same home would be booked in each position, as a share of the top's.",
         )
-        attention_chart(report)
-    st.caption(plain(text.POSITION_BIAS))
+        position_bias_chart(report)
+    st.caption(plain(text.POSITION_BIAS_NOTE))
     st.caption(plain(" ".join(text.notes(report))))
 
 
-def _next_steps(registry: Library, market: Market, version: Version | None, live: Version) -> None:
+def _next_steps(registry: StrategyRegistry, market: Market, version: Version | None, live: Version) -> None:
     """Draw the links that compare, edit and A/B test the report's strategy. `version` is None if deleted."""
     if version is None:
         st.caption("This strategy has been deleted since.", width="content")

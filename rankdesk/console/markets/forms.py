@@ -17,17 +17,17 @@ from rankdesk.core.actors import Right
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.market_deletion import delete_market, preview_deletion
 from rankdesk.inventory.markets import (
-    LARGEST_PAGE_SIZE,
-    SMALLEST_PAGE_SIZE,
+    MAX_PAGE_SIZE,
+    MIN_PAGE_SIZE,
     edit_market,
+    market_settings_of,
     rename_areas,
-    settings_of,
     time_zones,
 )
-from rankdesk.inventory.places import areas_of
+from rankdesk.inventory.places.lookup import areas_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import Market
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 PERIODS = {"night": "The night", "month": "The month"}
 UNITS = {"mi": "Miles", "km": "Kilometres"}
@@ -36,7 +36,7 @@ READ_ONLY = "Revenue managers and admins can change this."
 
 def settings_form(market: Market) -> None:
     """Draw a market's settings. They are read-only for a user who may not edit data."""
-    form = page_form("market", market.id, seen=settings_of(market))
+    form = page_form("market", market.id, seen=market_settings_of(market))
     may_edit = current_actor().may(Right.EDIT_DATA)
 
     def field(widget: Callable[..., Any], label: str, name: str, **style: Any) -> None:
@@ -105,8 +105,8 @@ def settings_form(market: Market) -> None:
                 st.number_input,
                 "Homes on a page",
                 "page_size",
-                min_value=SMALLEST_PAGE_SIZE,
-                max_value=LARGEST_PAGE_SIZE,
+                min_value=MIN_PAGE_SIZE,
+                max_value=MAX_PAGE_SIZE,
                 required=True,
                 help="As many as your website shows. Every figure about page one uses it.",
             )
@@ -160,7 +160,7 @@ def area_names_form(snapshot: Snapshot, market: Market) -> None:
         typed = {table["Area"][row]: (edits.get("New name") or "").strip() for row, edits in cells}
         names = {old: new for old, new in typed.items() if new}
         rename_areas(current_desk(), current_actor(), _current_name(market), names)
-        return f"Renamed {count(len(names), 'area')}." if names else "No new name was typed."
+        return f"Renamed {count_noun(len(names), 'area')}." if names else "No new name was typed."
 
     st.caption("Later imports keep these names, and old links still work. Areas given one name become one.")
     # In a batched form, the editor holds an edit back for a moment, and a quick click would lose it.

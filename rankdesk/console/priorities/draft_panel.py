@@ -13,14 +13,14 @@ from rankdesk.console.priorities.dates import (
     show_refusal,
     why_dates_are_refused,
 )
-from rankdesk.console.priorities.draft import clear_ticks, draft, redraw_table
+from rankdesk.console.priorities.draft import clear_ticks, draft_edits, redraw_table
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.feedback import show_error
 from rankdesk.console.widgets.forms import Form, page_form
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.priority_outcome import show_outcome, show_overrides
 from rankdesk.core.errors import RankdeskError
-from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.merchandising.priorities.edits import (
     Edit,
     PriorityConflictError,
@@ -30,7 +30,7 @@ from rankdesk.merchandising.priorities.edits import (
 )
 from rankdesk.merchandising.priorities.text import describe_batch_dates
 from rankdesk.search.searches import Query
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.engine import Ranking
 from strategies.index.priorities import Priority
 
@@ -38,22 +38,26 @@ from strategies.index.priorities import Priority
 def draft_panel(query: Query, ranking: Ranking) -> None:
     """Draw the draft's reason, dates and Save button, and a preview of how the ranking would change."""
     form = _form()
-    st.markdown(f"**{count(len(draft()), 'unsaved change')}**")
-    form.field(st.text_input, "Reason", placeholder="Why these priorities change", max_chars=LONGEST_REASON)
+    st.markdown(f"**{count_noun(len(draft_edits()), 'unsaved change')}**")
+    form.field(
+        st.text_input, "Reason", placeholder="Why these priorities change", max_chars=MAX_REASON_LENGTH
+    )
     with st.container(horizontal=True, gap="xsmall"):
-        form.submit("Save changes", partial(_save, form, query, draft()), then=clear_ticks)
+        form.submit("Save changes", partial(_save, form, query, draft_edits()), then=clear_ticks)
         dates_button(form)
         st.button("Discard", type="tertiary", on_click=_discard, args=[form])
-    refusal = _first_invalid_score(query, draft()) or why_dates_are_refused(form, query)
+    refusal = _first_invalid_score(query, draft_edits()) or why_dates_are_refused(form, query)
     show_refusal(form, refusal)
     date_fields(form, query)
     if refusal:
         return
-    edits = _with_form_dates(form, draft())
+    edits = _with_form_dates(form, draft_edits())
     if overrides := overrides_of(current_desk(), current_actor(), edits, query.request.as_of):
         show_overrides(ranking.catalog, overrides)
         homes = {override.home_id for override in overrides}
-        st.button(f"Leave out {count(len(homes), 'home')}", on_click=_leave_out, args=[draft(), homes])
+        st.button(
+            f"Leave out {count_noun(len(homes), 'home')}", on_click=_leave_out, args=[draft_edits(), homes]
+        )
     show_outcome(ranking, edits)
 
 
@@ -92,7 +96,7 @@ def _save(form: Form, query: Query, edits: dict[str, Edit]) -> str:
         raise RankdeskError(f"{conflict} The table now shows that.{rest}") from None
     edits.clear()
     when = describe_batch_dates(edit.priority for edit in dated)
-    return f"Saved the priority of {count(len(dated), 'home')}, {when}."
+    return f"Saved the priority of {count_noun(len(dated), 'home')}, {when}."
 
 
 def _leave_out(edits: dict[str, Edit], home_ids: Iterable[str]) -> None:
@@ -103,5 +107,5 @@ def _leave_out(edits: dict[str, Edit], home_ids: Iterable[str]) -> None:
 
 def _discard(form: Form) -> None:
     form.reset()
-    draft().clear()
+    draft_edits().clear()
     clear_ticks()

@@ -18,14 +18,14 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import Form, WriteResult, page_form
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text import plain
-from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.merchandising.priorities.edits import Edit, end_priorities, save_priorities
 from rankdesk.merchandising.priorities.rank_targets import priority_needed, priority_weight
 from rankdesk.merchandising.priorities.stored import StoredPriority
-from rankdesk.merchandising.priorities.text import describe, describe_in_full
+from rankdesk.merchandising.priorities.text import describe_in_full, describe_priority
 from rankdesk.merchandising.priorities.timeline import priorities_of
 from rankdesk.merchandising.priorities.what_if import applies_to, dated_in_force, what_if
-from rankdesk.search.searches import Query, prepare
+from rankdesk.search.searches import Query, prepare_query
 from rankdesk.tracking.tastes import read_taste
 from strategies.engine import Ranking
 from strategies.index.priorities import Priority
@@ -51,14 +51,14 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
 
     def end(stored: StoredPriority) -> WriteResult[AfterSave]:
         end_priorities(current_desk(), current_actor(), [stored], form["Reason"].strip() or "Ended early")
-        return _search_again(query, ranking, home_id, f"Ended priority {describe(stored.priority)}.")
+        return _search_again(query, ranking, home_id, f"Ended priority {describe_priority(stored.priority)}.")
 
-    show_if_priority_is_idle(ranking)
+    warn_if_priority_is_ignored(ranking)
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         form.field(
             st.number_input, "Priority", base_priority, min_value=0, max_value=100, required=True, width=150
         )
-        form.field(st.text_input, "Reason", placeholder="Why it changes", max_chars=LONGEST_REASON)
+        form.field(st.text_input, "Reason", placeholder="Why it changes", max_chars=MAX_REASON_LENGTH)
     with st.container(horizontal=True, gap="xxsmall"):
         form.submit("Save priority", save, then=on_saved, override="Replace theirs")
         dates_button(form)
@@ -72,14 +72,16 @@ def priority_form(query: Query, ranking: Ranking, row: int, on_saved: Callable[[
     for stored in priorities_of(current_desk(), current_actor(), home_id, query.search.today):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             kind = "Dated, and wins over the standing one:" if stored.priority.is_dated else "Standing:"
-            st.caption(plain(f"{kind} {describe(stored.priority)}. “{stored.reason}”, by {stored.author}."))
+            st.caption(
+                plain(f"{kind} {describe_priority(stored.priority)}. “{stored.reason}”, by {stored.author}.")
+            )
             if stored.priority.is_dated:
                 form.submit(
                     "End", partial(end, stored), name=f"end {stored.id}", then=on_saved, type="tertiary"
                 )
 
 
-def show_if_priority_is_idle(ranking: Ranking) -> None:
+def warn_if_priority_is_ignored(ranking: Ranking) -> None:
     """Show a notice if the ranking's strategy gives priority no weight."""
     if not priority_weight(ranking.strategy):
         st.caption(":orange[:material/info:] This strategy ignores priority, so a boost moves nothing here.")
@@ -108,7 +110,7 @@ def _describe_outcome(ranking: Ranking, row: int, priority: Priority) -> str:
 
 def _search_again(query: Query, before: Ranking, home_id: str, confirmation: str) -> WriteResult[AfterSave]:
     """Run the search after a save, and add to the confirmation where the home went, if it is a result."""
-    new_query = prepare(current_desk(), query.request, read_taste=read_taste)
+    new_query = prepare_query(current_desk(), query.request, read_taste=read_taste)
     old, new = (
         int(ranking.ranks_of(ranking.catalog.homes.rows_of([home_id]))[0])
         for ranking in (before, new_query.run())

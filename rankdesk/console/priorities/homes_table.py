@@ -7,19 +7,25 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from rankdesk.console.priorities.draft import clear_ticks, draft, draft_round, put_in_draft, ticks
-from rankdesk.console.priorities.narrowing import OUTSIDE, narrowing_controls, outside_toggle
+from rankdesk.console.priorities.draft import (
+    clear_ticks,
+    draft_edits,
+    put_in_draft,
+    table_generation,
+    ticked_homes,
+)
+from rankdesk.console.priorities.table_filters import OUTSIDE_PARAMETER, outside_toggle, table_filter_controls
 from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.forms import page_form
 from rankdesk.console.widgets.search_filters import price_unit
 from rankdesk.core.actors import Right
 from rankdesk.merchandising.priorities.needs import NIGHTS_AHEAD
-from rankdesk.merchandising.priorities.table import Narrowing, homes_table, narrowed
+from rankdesk.merchandising.priorities.table import TableFilters, filter_table, homes_table
 from rankdesk.search.searches import Query
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.engine import Ranking
 from strategies.index.homes import RPV_DAYS
-from strategies.index.traffic import DAYS
+from strategies.index.traffic import LONGEST_WINDOW_DAYS
 
 OPTIONAL_COLUMNS = ("booked", "views", "area", "capacity", "age", "price", "rating", "reviews", "owner_id")
 FOOTER_HEIGHT = 36
@@ -53,21 +59,21 @@ class Sheet:
         for index, name in sorted(self.touched):
             home_id, value = self.rows["id"].iat[index], cells.get((index, name), self.rows[name].iat[index])
             if name == "tick" and value:
-                ticks().setdefault(home_id, self.revision)
+                ticked_homes().setdefault(home_id, self.revision)
             elif name == "tick":
-                ticks().pop(home_id, None)
+                ticked_homes().pop(home_id, None)
             elif pd.isna(value):
-                draft().pop(home_id, None)
+                draft_edits().pop(home_id, None)
             else:
                 put_in_draft(home_id, int(value) if float(value).is_integer() else value, self.revision)
 
 
 def show_homes_table(query: Query, ranking: Ranking, height: int) -> None:
     """Draw the table with its controls. Its edits go to `draft_edits` and `ticked_homes`."""
-    may_edit, lists_outside = current_actor().may(Right.STEER), OUTSIDE in st.query_params
+    may_edit, lists_outside = current_actor().may(Right.STEER), OUTSIDE_PARAMETER in st.query_params
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        sheet = _cached_sheet(query, ranking, narrowing_controls(query), lists_outside)
-        if may_edit and (ticks() or len(sheet.rows)):
+        sheet = _cached_sheet(query, ranking, table_filter_controls(query), lists_outside)
+        if may_edit and (ticked_homes() or len(sheet.rows)):
             _bulk_edit_popover(sheet)
     if sheet.rows.empty:
         st.info(
@@ -101,35 +107,35 @@ def _editor(query: Query, sheet: Sheet, may_edit: bool, height: int) -> None:
 
 
 def _clear_ticks_button(sheet: Sheet) -> None:
-    if ticked := len(ticks()):
-        hidden = ticked - int(sheet.rows["id"].isin(ticks()).sum())
-        label = f"Clear {count(ticked, 'tick')}" + (f", {hidden:,} not listed here" if hidden else "")
+    if ticked := len(ticked_homes()):
+        hidden = ticked - int(sheet.rows["id"].isin(ticked_homes()).sum())
+        label = f"Clear {count_noun(ticked, 'tick')}" + (f", {hidden:,} not listed here" if hidden else "")
         st.button(label, key="clear_ticks", type="tertiary", size="small", on_click=clear_ticks)
 
 
-def _cached_sheet(query: Query, ranking: Ranking, filters: Narrowing, lists_outside: bool) -> Sheet:
+def _cached_sheet(query: Query, ranking: Ranking, filters: TableFilters, lists_outside: bool) -> Sheet:
     """Return the cached sheet, or build one if the search, the filters or the draft's generation changed."""
-    cache_key = (query.request, query.version.id, filters, lists_outside, draft_round())
+    cache_key = (query.request, query.version.id, filters, lists_outside, table_generation())
     sheet: Sheet | None = st.session_state.get("homes_sheet")
     if sheet is None or sheet.cache_key != cache_key or sheet.key not in st.session_state:
         all_homes = homes_table(current_actor(), ranking)
         blank = {name for name in OPTIONAL_COLUMNS if all_homes[name].isna().all()}
-        matching = narrowed(all_homes, ranking, filters)
+        matching = filter_table(all_homes, ranking, filters)
         is_outside = matching["rank"].isna()
         rows = (matching if lists_outside else matching[~is_outside]).reset_index(drop=True)
-        scores = {home_id: edit.priority.score for home_id, edit in draft().items()}
+        scores = {home_id: edit.priority.score for home_id, edit in draft_edits().items()}
         notes = (
             pd.Series("", rows.index)
             .mask(rows["is_new"], "New")
             .mask(rows["is_passed_over"], "Seen, not booked")
-            .mask(rows["priority"] != rows["standing"], "Dated priority")
+            .mask(rows["priority"] != rows["base_priority"], "Dated priority")
         )
         rows = rows.assign(
-            tick=rows["id"].isin(ticks()),
+            tick=rows["id"].isin(ticked_homes()),
             name=rows["name"].fillna("Home " + rows["id"]),
             new=rows["id"].map(scores).astype(float),
             note=notes.mask(~rows["active"], "Deactivated"),
-        ).drop(columns=["standing", "is_new", "is_passed_over", "active"])
+        ).drop(columns=["base_priority", "is_new", "is_passed_over", "active"])
         sheet = Sheet(cache_key, query.snapshot.revision, rows, blank, int(is_outside.sum()))
         st.session_state["homes_sheet"] = sheet
     return sheet
@@ -141,17 +147,17 @@ def _bulk_edit_popover(sheet: Sheet) -> None:
 
     def apply() -> None:
         score = form["New priority"]
-        for home_id, seen in (ticks() or dict.fromkeys(sheet.rows["id"], sheet.revision)).items():
+        for home_id, seen in (ticked_homes() or dict.fromkeys(sheet.rows["id"], sheet.revision)).items():
             put_in_draft(home_id, score, seen)
 
-    homes = len(ticks()) or len(sheet.rows)
-    target = f"{homes:,} ticked" if ticks() else f"all {homes:,}"
+    homes = len(ticked_homes()) or len(sheet.rows)
+    target = f"{homes:,} ticked" if ticked_homes() else f"all {homes:,}"
     with (
-        st.popover(f"Set {target}", icon=":material/edit:", key=f"set_many_{draft_round()}"),
+        st.popover(f"Set {target}", icon=":material/edit:", key=f"set_many_{table_generation()}"),
         st.container(width=240),
     ):
         form.field(st.number_input, "New priority", 70, min_value=0, max_value=100, required=True)
-        form.submit(f"Apply to {count(homes, 'home')}", apply, name="apply", then=clear_ticks)
+        form.submit(f"Apply to {count_noun(homes, 'home')}", apply, name="apply", then=clear_ticks)
         form.show_refusal()
         st.caption("Nothing is saved until you have seen what it does.")
 
@@ -164,13 +170,13 @@ def _column_config(query: Query, may_edit: bool, blank: set[str]) -> dict[str, A
         return column.NumberColumn(label, width=width, format=style, **more)
 
     traffic = {
-        "views": number("Views", 56, help=f"In {DAYS} days. Empty while they are not known."),
+        "views": number("Views", 56, help=f"In {LONGEST_WINDOW_DAYS} days. Empty while they are not known."),
         **{
             name: number(
                 f"RPV {days}d",
                 68,
                 "%.2f",
-                help=f"Revenue per view over {count(days, 'day')}, where 1 is the market's average.",
+                help=f"Revenue per view over {count_noun(days, 'day')}, where 1 is the market's average.",
             )
             for name, days in reversed(RPV_DAYS.items())
         },

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from rankdesk.console.priorities.form import show_if_priority_is_idle
+from rankdesk.console.priorities.form import warn_if_priority_is_ignored
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.revenue import show_revenue_status
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.merchandising.priorities.crowding import crowding_warning
-from rankdesk.merchandising.priorities.timeline import ENDING_WITHIN_DAYS, state_on, timeline
+from rankdesk.merchandising.priorities.timeline import ENDING_WITHIN_DAYS, dated_timeline, state_on
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.index.homes import DEFAULT_PRIORITY
@@ -17,7 +17,7 @@ from strategies.index.homes import DEFAULT_PRIORITY
 def show_overview(ranking: Ranking) -> None:
     catalog, search = ranking.catalog, ranking.search
     scores = Candidates(catalog, search, catalog.homes.rows_in_market(search.market.id)).priorities()
-    dated = timeline(current_desk(), current_actor(), search.market, search.today)
+    dated = dated_timeline(current_desk(), current_actor(), search.market, search.today)
     ending = sum(state_on(search.today, stored.priority) == "Ending soon" for stored in dated)
     st.markdown(f"**{plain(search.market.name)}**")
     with st.grid(2, min_column_width=100):
@@ -25,7 +25,7 @@ def show_overview(ranking: Ranking) -> None:
         st.metric("Boosted", f"{(scores > DEFAULT_PRIORITY).sum():,}")
         st.metric("Lowered", f"{(scores < DEFAULT_PRIORITY).sum():,}")
         st.metric(f"Ending in {ENDING_WITHIN_DAYS} days", f"{ending:,}")
-    show_if_priority_is_idle(ranking)
+    warn_if_priority_is_ignored(ranking)
     if warning := crowding_warning(ranking):
         st.warning(plain(warning))
     show_revenue_status(catalog, search)

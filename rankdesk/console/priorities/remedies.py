@@ -9,17 +9,17 @@ from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.revenue import show_revenue_status
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
-from rankdesk.merchandising.priorities.exposure import FEWEST_VIEWS, POOR_SCORE
-from rankdesk.merchandising.priorities.remedies import Remedy, remedies
+from rankdesk.merchandising.priorities.exposure import MIN_VIEWS, POOR_SCORE
+from rankdesk.merchandising.priorities.remedies import Remedy, find_remedies
 from rankdesk.search.searches import Query
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 MAX_CARDS = 30
 
 
 def show_remedies(query: Query, height: int) -> None:
     current_actor().require(Right.SEE_INSIDE)
-    found = remedies(query.snapshot.catalog, query.search.market, query.search.now)
+    found = find_remedies(query.snapshot.catalog, query.search.market, query.search.now)
     if not found:
         st.info("No home is known to be seen often and booked little.")
         show_revenue_status(query.snapshot.catalog, query.search)
@@ -32,12 +32,12 @@ def show_remedies(query: Query, height: int) -> None:
                 _card(query, remedy)
         with side_panel(height=height):
             st.markdown(
-                f"**{count(len(found), 'home')}** that guests see often and book little. More exposure "
+                f"**{count_noun(len(found), 'home')}** that guests see often and book little. More exposure "
                 "will not help such a home, so no boost is suggested for it."
             )
             show_revenue_status(query.snapshot.catalog, query.search)
             st.caption(
-                f"Each has at least the usual number of views, and {FEWEST_VIEWS} or more, but a revenue "
+                f"Each has at least the usual number of views, and {MIN_VIEWS} or more, but a revenue "
                 f"per view of at most {POOR_SCORE}, where 1 is average, and not just because it is cheap."
                 + (f" These are the lowest {MAX_CARDS}; Homes has all." if len(found) > MAX_CARDS else "")
             )

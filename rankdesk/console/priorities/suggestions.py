@@ -19,7 +19,7 @@ from rankdesk.merchandising.priorities.suggestions import REASON, Suggestion, Su
 from rankdesk.merchandising.priorities.text import describe_batch_dates
 from rankdesk.merchandising.priorities.timeline import changes_since
 from rankdesk.search.searches import Query
-from strategies.base.phrases import count, long_date
+from strategies.base.phrases import count_noun, long_date
 from strategies.engine import Ranking
 
 WORKLIST_KEY = "suggestions"
@@ -65,7 +65,7 @@ class Worklist:
         self.own_changes.add(saved.change)
         self.accepted |= {edit.home_id for edit in edits}
         when = describe_batch_dates(replace(edit.priority, live_from=None) for edit in edits)  # all start now
-        return f"Boosted {count(len(edits), 'home')}, {when}."
+        return f"Boosted {count_noun(len(edits), 'home')}, {when}."
 
     def is_outdated(self, query: Query) -> bool:
         """Return whether a priority changed elsewhere, or a suggested home is deleted or inactive."""
@@ -93,7 +93,7 @@ def show_suggestions(query: Query, ranking: Ranking, height: int) -> None:
                 _card(query, worklist, suggestion, may_accept)
         with side_panel(height=height):
             st.markdown(
-                f"**{count(len(worklist.waiting), 'boost')}** for the {worklist.found.in_need:,} new, "
+                f"**{count_noun(len(worklist.waiting), 'boost')}** for the {worklist.found.in_need:,} new, "
                 "under-booked or hardly seen homes. Each puts its home on page one of its own area's search, "
                 "also if you accept them all."
             )

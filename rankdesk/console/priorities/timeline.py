@@ -13,13 +13,13 @@ from rankdesk.console.widgets.forms import page_form
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text_table import HEADER_HEIGHT, TALL_ROW_HEIGHT
 from rankdesk.core.actors import Right
-from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.merchandising.priorities.edits import end_priorities
 from rankdesk.merchandising.priorities.stored import StoredPriority
 from rankdesk.merchandising.priorities.text import describe_batch_dates, describe_dates
-from rankdesk.merchandising.priorities.timeline import ENDING_WITHIN_DAYS, last_day, state_on, timeline
+from rankdesk.merchandising.priorities.timeline import ENDING_WITHIN_DAYS, dated_timeline, last_day, state_on
 from rankdesk.search.searches import Query
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 STATE_COLOURS = {"Ending soon": RINGS[2], "Live": ACCENT, "Coming": MUTED}
 MAX_BARS = 12
@@ -30,7 +30,7 @@ TICKS_KEY = "timeline_ticks"
 
 def show_timeline(query: Query) -> None:
     today, catalog = query.search.today, query.snapshot.catalog
-    dated = timeline(current_desk(), current_actor(), query.search.market, today)
+    dated = dated_timeline(current_desk(), current_actor(), query.search.market, today)
     if not dated:
         st.info(
             "No dated priority is live or coming. Give a priority a last day, or accept a suggestion, "
@@ -85,7 +85,7 @@ def _table(table: pd.DataFrame, dated: list[StoredPriority]) -> None:
             return None
         saved = end_priorities(current_desk(), current_actor(), chosen, form["Reason for ending"])
         when = describe_batch_dates(stored.priority for stored in chosen)
-        return f"Ended the dated priority of {count(saved.homes, 'home')} ({when})."
+        return f"Ended the dated priority of {count_noun(saved.homes, 'home')} ({when})."
 
     ticked = [index for index, stored in enumerate(dated) if stored.id in ticks]
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -93,7 +93,7 @@ def _table(table: pd.DataFrame, dated: list[StoredPriority]) -> None:
             st.text_input,
             "Reason for ending",
             placeholder="Why they end early",
-            max_chars=LONGEST_REASON,
+            max_chars=MAX_REASON_LENGTH,
             label_visibility="collapsed",
             width=320,
         )
@@ -117,7 +117,7 @@ def _chart(dated: list[StoredPriority], today: date) -> None:
         why = reasons.pop() if len(reasons) == 1 else f"set by {batch[0].author}"
         bars.append(
             {
-                "label": f"{index}|{count(len(batch), 'home')}: {why}",
+                "label": f"{index}|{count_noun(len(batch), 'home')}: {why}",
                 "start": min(
                     max(priority.live_from or min(batch[0].set_at.date(), today), left), right - timedelta(1)
                 ).isoformat(),

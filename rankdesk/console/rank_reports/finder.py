@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from rankdesk.analysis.rank_reports.lookup import Found, find_homes
+from rankdesk.analysis.rank_reports.lookup import HomeMatches, find_homes
 from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.home_text import home_facts, home_name
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
@@ -11,7 +11,7 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.search.results import page_of_rank
 from rankdesk.store.catalog.snapshot import Snapshot
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.catalog import Catalog
 from strategies.index.text import without_invisible
 
@@ -19,7 +19,7 @@ LAST_HOME_KEY = "last_home"
 MATCHES_PER_PAGE, MAX_MATCHES = 10, 1000
 
 
-def chosen_home(snapshot: Snapshot) -> str | None:
+def choose_home(snapshot: Snapshot) -> str | None:
     """Draw the title and the search box. Return the chosen home's id, or list the matches and return None.
 
     The typed text is stored in the URL, so that Back returns to the matches or to the previous home.
@@ -62,7 +62,7 @@ def chosen_home(snapshot: Snapshot) -> str | None:
     return str(home_id)
 
 
-def identity(catalog: Catalog, row: int) -> str:
+def identifying_details(catalog: Catalog, row: int) -> str:
     """Return the market, facts, id and owner that tell a home from others with the same name."""
     homes = catalog.homes
     owner = homes["owner_id"][row]
@@ -79,7 +79,7 @@ def _open_home(home_id: str | None) -> None:
     st.query_params.from_dict({"home": home_id} if home_id else {})
 
 
-def _show_matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> None:
+def _show_matches(catalog: Catalog, found: HomeMatches, text: str, is_staff: bool) -> None:
     if not found.total:
         if text:
             whose = "No home" if is_staff else "None of your homes"
@@ -91,7 +91,7 @@ def _show_matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> 
     page = number_in_link("list", 1, pages)
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
         narrow = f", or type{' more' if text else ''} to narrow them" if pages > 1 else ""
-        st.markdown(f"**{count(found.total, 'home')}**{' found' if text else ''}. Choose one{narrow}.")
+        st.markdown(f"**{count_noun(found.total, 'home')}**{' found' if text else ''}. Choose one{narrow}.")
         if pages > 1:
             st.pagination(pages, width=320, **linked("list", page))
     for row in found.rows[(page - 1) * MATCHES_PER_PAGE : page * MATCHES_PER_PAGE].tolist():
@@ -107,4 +107,4 @@ def _show_matches(catalog: Catalog, found: Found, text: str, is_staff: bool) -> 
                 args=[home_id],
             )
             hidden = "" if catalog.homes["active"][row] else ":gray-badge[Deactivated] "
-            st.caption(hidden + plain(identity(catalog, row)))
+            st.caption(hidden + plain(identifying_details(catalog, row)))

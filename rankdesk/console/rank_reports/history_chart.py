@@ -5,24 +5,24 @@ from typing import Any
 
 import altair as alt
 
-from rankdesk.analysis.rank_reports.overview import History
-from rankdesk.console.widgets.charting import days_across, without_data
+from rankdesk.analysis.rank_reports.overview import RankHistory
+from rankdesk.console.widgets.charting import day_axis, spec_without_data
 from rankdesk.console.widgets.colours import ACCENT, MUTED
 
 WHOLE_RANKS = "datum.value < 1 ? '' : format(datum.value, ',d')"
 
 
-def has_a_line(history: History) -> bool:
+def can_chart_history(history: RankHistory) -> bool:
     """Return whether there are at least two days, and a search showed the home on some day."""
     return len(history.days) > 1 and any(day.figures.found for day in history.days)
 
 
-def history_rows(history: History) -> list[dict[str, Any]]:
+def history_rows(history: RankHistory) -> list[dict[str, Any]]:
     """Return the chart's data. Events are marked by number only, and listed in words under the chart."""
     rows: list[dict[str, Any]] = [
         {
             "day": day.day.isoformat(),
-            "usual": day.figures.usual,
+            "usual": day.figures.median,
             "best": day.figures.best,
             "worst": day.figures.worst,
             "source": "Simulated" if day.is_simulated else "Recorded",
@@ -39,7 +39,7 @@ def history_rows(history: History) -> list[dict[str, Any]]:
 @cache
 def history_specification() -> dict[str, Any]:
     """Build the chart without data. It is cached, because Altair's validation takes longer than a ranking."""
-    base = alt.Chart().encode(x=days_across("day"))
+    base = alt.Chart().encode(x=day_axis("day"))
     days, marks = base.transform_filter("!datum.marks"), base.transform_filter("datum.marks")
 
     scale = alt.Scale(reverse=True, zero=False, nice=False, padding=14)
@@ -69,4 +69,4 @@ def history_specification() -> dict[str, Any]:
         ),
         data=alt.NamedData("days"),
     )
-    return without_data(chart)
+    return spec_without_data(chart)

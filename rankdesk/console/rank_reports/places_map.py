@@ -10,12 +10,12 @@ import pydeck
 import streamlit as st
 
 from rankdesk.analysis.rank_reports.subjects import Subject
-from rankdesk.analysis.rank_reports.survey import Place
+from rankdesk.analysis.rank_reports.survey import PlaceRanks
 from rankdesk.console.session import current_desk
 from rankdesk.console.widgets.colours import ACCENT, MUTED, RINGS
 from rankdesk.console.widgets.result_map.backdrop import areas_json
 from rankdesk.inventory.outlines import outlines_of
-from rankdesk.search.clusters import WORLD, to_map_units
+from rankdesk.search.clusters import WORLD_UNITS, to_map_units
 from strategies.base.geo import Point
 
 HEIGHT = 380
@@ -28,7 +28,7 @@ LEGEND = (
 )
 
 
-def places_map(subject: Subject, places: list[Place]) -> None:
+def places_map(subject: Subject, places: list[PlaceRanks]) -> None:
     homes = subject.catalog.homes
     home = Point(float(homes["latitude"][subject.row]), float(homes["longitude"][subject.row]))
     areas = json.loads(areas_json(outlines_of(subject.snapshot, subject.market)))
@@ -83,23 +83,23 @@ def places_map(subject: Subject, places: list[Place]) -> None:
     st.caption(LEGEND)
 
 
-def _markers(places: list[Place], zoom: float, page_size: int) -> list[dict[str, Any]]:
+def _markers(places: list[PlaceRanks], zoom: float, page_size: int) -> list[dict[str, Any]]:
     """Return the markers in drawing order. Where two labels would overlap, the worse rank becomes a dot."""
     degrees = np.array([place.centre for place in places]).reshape(-1, 2)
-    pixels = np.column_stack(to_map_units(*degrees.T)) * (WORLD_PIXELS * 2**zoom / WORLD)
+    pixels = np.column_stack(to_map_units(*degrees.T)) * (WORLD_PIXELS * 2**zoom / WORLD_UNITS)
     radii = np.array([_marker(place, page_size, is_numbered=True)["radius"] for place in places])
     numbered: list[int] = []
     for index, place in enumerate(places):
         gaps = np.hypot(*(pixels[numbered] - pixels[index]).T) - radii[numbered] - radii[index]
-        if place.figures.usual and (gaps > 0).all():
+        if place.figures.median and (gaps > 0).all():
             numbered.append(index)
     markers = [_marker(place, page_size, index in numbered) for index, place in enumerate(places)]
     return sorted(markers, key=lambda marker: marker["radius"])
 
 
-def _marker(place: Place, page_size: int, is_numbered: bool) -> dict[str, Any]:
+def _marker(place: PlaceRanks, page_size: int, is_numbered: bool) -> dict[str, Any]:
     """Return a place's marker. No text starts with its name, as deck.gl reads some prefixes as code."""
-    usual = place.figures.usual
+    usual = place.figures.median
     text = f"{usual:,}" if usual else ""
     return {
         "at": place.centre[::-1],

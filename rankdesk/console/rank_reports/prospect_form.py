@@ -7,9 +7,9 @@ import streamlit as st
 
 from rankdesk.console.session import current_desk
 from rankdesk.console.widgets.linked import linked, update_link
-from rankdesk.console.widgets.search_bar import usual_market
+from rankdesk.console.widgets.search_bar import default_market
 from rankdesk.console.widgets.search_filters import price_unit
-from rankdesk.inventory.places import area_as_place, areas_of
+from rankdesk.inventory.places.lookup import area_as_place, areas_of
 from rankdesk.search.searches import SearchRequest
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import Market
@@ -28,7 +28,7 @@ NUMBER_FIELDS: dict[str, tuple[str, Any, Any]] = {
 def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any]]:
     """Draw the form, and return the home's market, its location as typed, and its other fields."""
     names = [market.name for market in snapshot.markets]
-    market = snapshot.find_market(st.query_params.get("home_market", "")) or usual_market(snapshot)
+    market = snapshot.find_market(st.query_params.get("home_market", "")) or default_market(snapshot)
     update_link({"home_market": market.name})
     areas = [area_as_place(name, market) for name in areas_of(snapshot.catalog.homes, market)]
     where = st.query_params.get("home_at")

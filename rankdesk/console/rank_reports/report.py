@@ -11,20 +11,20 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from rankdesk.analysis.rank_reports.links import report_behind
-from rankdesk.analysis.rank_reports.overview import History
+from rankdesk.analysis.rank_reports.links import report_for_token
+from rankdesk.analysis.rank_reports.overview import RankHistory
 from rankdesk.analysis.rank_reports.placement import STAFF_PLACEMENT
-from rankdesk.analysis.rank_reports.reports import Report, report_on
-from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.analysis.rank_reports.reports import Report, build_report
+from rankdesk.analysis.rank_reports.subjects import find_subject
 from rankdesk.console.rank_reports import text
-from rankdesk.console.rank_reports.asked_search import search_among
+from rankdesk.console.rank_reports.search_links import parse_search_parameters
 from rankdesk.console.session import current_desk
 from rankdesk.console.widgets.home_text import home_facts, home_name
-from rankdesk.console.widgets.report_frame import SCRIPT, picture, templates_in
+from rankdesk.console.widgets.report_frame import SCRIPT, chart_data_url, report_templates
 from rankdesk.core.errors import AccessError, RankdeskError
-from rankdesk.merchandising.publishing.clocks import clock_time
+from rankdesk.merchandising.publishing.clocks import format_market_time
 
-PRINTABLE, SHARED = "/printable", "/report/"
+PRINTABLE_PATH, SHARED_PATH = "/printable", "/report/"
 MAX_PLACES = 12
 SCRIPT_DIGEST = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
 HEADERS = {
@@ -40,16 +40,16 @@ EXPIRED_MESSAGE = "This link has expired or was revoked. Ask support for a new o
 def _serve_printable(request: Request) -> Response:
     desk, parameters = current_desk(), request.query_params
     try:
-        subject = look_up(desk, request.state.actor, parameters.get("home", ""))
-        search = search_among({name: parameters.getlist(name) for name in parameters})
-        return _render_report(report_on(desk, subject, search))
+        subject = find_subject(desk, request.state.actor, parameters.get("home", ""))
+        search = parse_search_parameters({name: parameters.getlist(name) for name in parameters})
+        return _render_report(build_report(desk, subject, search))
     except RankdeskError as error:
         return _render_page("no_report", 403 if isinstance(error, AccessError) else 400, message=str(error))
 
 
 def _serve_shared(request: Request) -> Response:
     try:
-        report = report_behind(current_desk(), request.path_params["token"])
+        report = report_for_token(current_desk(), request.path_params["token"])
     except RankdeskError:
         # Anyone can open a shared link, so the error's details are withheld.
         return _render_page(
@@ -59,28 +59,36 @@ def _serve_shared(request: Request) -> Response:
 
 
 def _render_report(report: Report) -> Response:
-    subject = report.standing.subject
+    subject = report.overview.subject
     return _render_page(
         "report",
         200,
         report=report,
         name=home_name(subject.catalog, subject.row),
         facts=home_facts(subject.catalog, subject.row),
-        as_of=clock_time(subject.now, subject.snapshot, subject.market),
-        places=[text.place_row(place) for place in report.standing.survey.places],
+        as_of=format_market_time(subject.now, subject.snapshot, subject.market),
+        places=[text.place_row(place) for place in report.overview.survey.places],
         chart=_history_picture(report.history),
     )
 
 
-def _history_picture(history: History) -> str | None:
-    from rankdesk.console.rank_reports.history_chart import has_a_line, history_rows, history_specification
+def _history_picture(history: RankHistory) -> str | None:
+    from rankdesk.console.rank_reports.history_chart import (
+        can_chart_history,
+        history_rows,
+        history_specification,
+    )
 
-    return picture(history_specification(), history_rows(history), 540, 150) if has_a_line(history) else None
+    return (
+        chart_data_url(history_specification(), history_rows(history), 540, 150)
+        if can_chart_history(history)
+        else None
+    )
 
 
 @cache
 def _templates() -> Environment:
-    return templates_in(
+    return report_templates(
         Path(__file__).with_name("templates"),
         text=text,
         max_places=MAX_PLACES,
@@ -92,4 +100,4 @@ def _render_page(template: str, status: int, **values: Any) -> Response:
     return HTMLResponse(_templates().get_template(f"{template}.html").render(values), status, HEADERS)
 
 
-ROUTES = [Route(PRINTABLE, _serve_printable), Route(f"{SHARED}{{token}}", _serve_shared)]
+ROUTES = [Route(PRINTABLE_PATH, _serve_printable), Route(f"{SHARED_PATH}{{token}}", _serve_shared)]

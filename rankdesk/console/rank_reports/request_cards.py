@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from rankdesk.analysis.rank_reports.requests import LONGEST_NOTE, LookRequest, close_request
-from rankdesk.analysis.rank_reports.sightings import own_search
-from rankdesk.analysis.rank_reports.subjects import Subject, look_up
-from rankdesk.console.rank_reports.asked_search import search_parameters, whole_search
-from rankdesk.console.rank_reports.finder import identity
-from rankdesk.console.rank_reports.sharing import signed
+from rankdesk.analysis.rank_reports.requests import MAX_NOTE_LENGTH, LookRequest, close_request
+from rankdesk.analysis.rank_reports.search_check import nearby_search
+from rankdesk.analysis.rank_reports.subjects import Subject, find_subject
+from rankdesk.console.rank_reports.finder import identifying_details
+from rankdesk.console.rank_reports.search_links import describe_with_staff_options, search_parameters
+from rankdesk.console.rank_reports.sharing import byline
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import page_form
 from rankdesk.console.widgets.home_text import home_name
@@ -20,25 +20,25 @@ from rankdesk.store.catalog.snapshot import Snapshot
 
 def request_card(snapshot: Snapshot, request: LookRequest) -> None:
     actor = current_actor()
-    subject = look_up(current_desk(), actor, request.home_id, snapshot)
+    subject = find_subject(current_desk(), actor, request.home_id, snapshot)
     may_answer = actor.may(Right.STEER) and not request.answer
     left, right = st.container(border=True).columns(2, gap="medium")
     with left, st.container(gap="xxsmall"):
         st.markdown(f"**{plain(home_name(subject.catalog, subject.row))}**")
-        st.caption(plain(identity(subject.catalog, subject.row)))
-        st.markdown(plain(request.asked.text))
+        st.caption(plain(identifying_details(subject.catalog, subject.row)))
+        st.markdown(plain(request.question.text))
         rank_then = (
             f"its usual rank was {request.usual_rank:,}" if request.usual_rank else "no search showed it"
         )
-        st.caption(f"Asked by {signed(request.asked)}, when {rank_then}")
+        st.caption(f"Asked by {byline(request.question)}, when {rank_then}")
         if request.search:
             rank = f"showed it at rank {request.search_rank:,}" if request.search_rank else "did not show it"
-            st.caption(plain(f"The search {whole_search(subject, request.search)}, {rank}."))
+            st.caption(plain(f"The search {describe_with_staff_options(subject, request.search)}, {rank}."))
         _home_links(subject, request.search, may_answer)
     with right, st.container(gap="xxsmall"):
         if request.answer:
             st.markdown(plain(request.answer.text))
-            st.caption(f"Answered by {signed(request.answer)}")
+            st.caption(f"Answered by {byline(request.answer)}")
         elif may_answer:
             _answer_form(request.id)
         else:
@@ -48,7 +48,7 @@ def request_card(snapshot: Snapshot, request: LookRequest) -> None:
 def _home_links(subject: Subject, search: SearchRequest | None, may_steer: bool) -> None:
     """Draw links to the home's rank report and priority form, in the search that the request is about."""
     home = {"home": subject.id}
-    in_search = search_parameters(search or own_search(subject)) | home
+    in_search = search_parameters(search or nearby_search(subject)) | home
     with st.container(horizontal=True):
         st.page_link(
             page_path("home"),
@@ -73,6 +73,8 @@ def _answer_form(request_id: int) -> None:
         return "Closed. Support sees the answer on the home's page."
 
     with form.batched():
-        form.field(st.text_area, "What was done or decided", name="answer", max_chars=LONGEST_NOTE, height=80)
+        form.field(
+            st.text_area, "What was done or decided", name="answer", max_chars=MAX_NOTE_LENGTH, height=80
+        )
         form.submit("Answer and close", close, type="secondary")
     form.show_refusal()

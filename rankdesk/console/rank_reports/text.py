@@ -5,18 +5,18 @@ A home's “usual” rank is its median rank among the typical searches that sho
 
 from typing import NamedTuple
 
-from rankdesk.analysis.rank_reports.figures import Figures
+from rankdesk.analysis.rank_reports.figures import RankStats
 from rankdesk.analysis.rank_reports.levers import Lever
-from rankdesk.analysis.rank_reports.overview import History
-from rankdesk.analysis.rank_reports.sightings import Sighting
-from rankdesk.analysis.rank_reports.survey import Place, Survey
-from rankdesk.console.widgets.search_summary import search_words
+from rankdesk.analysis.rank_reports.overview import RankHistory
+from rankdesk.analysis.rank_reports.search_check import SearchCheck
+from rankdesk.analysis.rank_reports.survey import PlaceRanks, Survey
+from rankdesk.console.widgets.search_summary import describe_query
 from rankdesk.search.results import page_of_rank
-from rankdesk.tracking.events.sampling import DAYS
+from rankdesk.tracking.events.sampling import SAMPLE_DAYS
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
-NOTHING = "–"
+NO_VALUE = "–"
 
 
 class Answer(NamedTuple):
@@ -33,16 +33,16 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
     The headline is the most common outcome, so a home that is mostly missing is not flattered.
     """
     figures = survey.figures
-    if "active" in survey.failed or not figures.searches:
+    if "active" in survey.all_failures or not figures.searches:
         return Answer("No search shows this home, because it is deactivated.", [], True)
     if survey.hidden_by and not survey.is_unbookable:
-        mostly, hidden = "mostly " if figures.found else "", len(survey.hidden)
-        headline = f"This home is {mostly}hidden from guests, because {listing(survey.hidden_by)}."
+        mostly, hidden = "mostly " if figures.found else "", len(survey.hidden_failures)
+        headline = f"This home is {mostly}hidden from guests, because {join_with_and(survey.hidden_by)}."
         fits = f"It fits {hidden + figures.found:,} of {figures.searches:,} typical searches"
         return Answer(headline, [f"{fits}, and is left out of {hidden if figures.found else 'all'}."], True)
-    details, causes = _describe_misses(survey), listing(survey.causes)
-    if figures.usual is None:
-        because = "mostly because" if len(survey.missed) > len(survey.causes) else "because"
+    details, causes = _describe_misses(survey), join_with_and(survey.causes)
+    if figures.median is None:
+        because = "mostly because" if len(survey.missed_by_cause) > len(survey.causes) else "because"
         return Answer(f"No typical search shows this home, {because} {causes}.", details, True)
     if survey.decision:
         details.insert(0, f"The main cause of that rank is that {survey.decision.value}.")
@@ -50,7 +50,7 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
     if compared:
         share = {0: "behind all", compared: "ahead of all"}.get(ahead, f"ahead of {ahead}")
         details.append(f"It mostly ranks {share} of the {compared} most similar homes nearby.")
-    position = f"rank {figures.usual:,}, on page {page_of_rank(figures.usual, survey.market.page_size):,}"
+    position = f"rank {figures.median:,}, on page {page_of_rank(figures.median, survey.market.page_size):,}"
     if survey.is_unbookable:
         details.insert(0, f"It shows only in searches without dates, usually at {position}.")
     if 2 * figures.found < figures.searches:
@@ -69,19 +69,19 @@ def usual_answer(survey: Survey, *, is_listed: bool = True) -> Answer:
 
 def _describe_misses(survey: Survey) -> list[str]:
     """Return a sentence that counts by cause the searches that miss a home, or nothing if none does."""
-    if not (missed := survey.missed):
+    if not (missed := survey.missed_by_cause):
         return []
     total = survey.figures.searches - survey.figures.found
     start = f"Of {survey.figures.searches:,} searches, {total:,} {'misses' if total == 1 else 'miss'} it"
     if len(missed) == 1:
         return [f"{start}, because {missed[0][0]}."]
     overlap = ", some for more than one cause" if sum(dict(missed).values()) > total else ""
-    return [f"{start}{overlap}: {listing([f'{cause} ({number:,})' for cause, number in missed])}."]
+    return [f"{start}{overlap}: {join_with_and([f'{cause} ({number:,})' for cause, number in missed])}."]
 
 
-def search_answer(sighting: Sighting, search: str = "This search") -> Answer:
+def search_answer(sighting: SearchCheck, search: str = "This search") -> Answer:
     """Say where one search shows the home, or why it does not. `search` is the sentence's subject."""
-    why = sighting.why
+    why = sighting.explanation
     if why.rank is None:
         return Answer(
             f"{search} does not show the home.",
@@ -93,23 +93,23 @@ def search_answer(sighting: Sighting, search: str = "This search") -> Answer:
     )
 
 
-def described_answer(sighting: Sighting, *, is_bare: bool = False) -> str:
+def answer_with_search(sighting: SearchCheck, *, is_bare: bool = False) -> str:
     """Say where one search shows the home, describing the search, for where its controls are not in sight.
 
     `is_bare` adds that it has no dates or filters. Such a search has more results than the typical ones, and
     so may give a worse rank.
     """
-    described = search_words(sighting.query) + (", with no dates or filters" if is_bare else "")
+    described = describe_query(sighting.query) + (", with no dates or filters" if is_bare else "")
     answer = search_answer(sighting, f"A search {described}{',' if ', ' in described else ''}")
     return " ".join([answer.headline, *answer.details])
 
 
-def key_figures(figures: Figures) -> dict[str, str]:
+def key_figures(figures: RankStats) -> dict[str, str]:
     """Return the four headline figures, formatted, by label."""
     ends = [f"{rank:,}" for rank in (figures.best, figures.worst) if rank]
     return {
-        "Usual rank": f"{figures.usual:,}" if figures.usual else NOTHING,
-        "Best to worst": "–".join(dict.fromkeys(ends)) or NOTHING,
+        "Usual rank": f"{figures.median:,}" if figures.median else NO_VALUE,
+        "Best to worst": "–".join(dict.fromkeys(ends)) or NO_VALUE,
         "On page one": _format_share(figures.on_page_one, figures.searches),
         "Shown at all": _format_share(figures.found, figures.searches),
     }
@@ -118,37 +118,37 @@ def key_figures(figures: Figures) -> dict[str, str]:
 def _format_share(part: int, whole: int) -> str:
     """Format a share as a percentage that rounds to 0% only for none, and to 100% only for all."""
     if not whole:
-        return NOTHING
+        return NO_VALUE
     return f"{min(max(round(100 * part / whole), part > 0), 100 - (part < whole)):d}%"
 
 
-def place_row(place: Place) -> dict[str, str]:
+def place_row(place: PlaceRanks) -> dict[str, str]:
     """Return the table row of one searched place, by column title."""
     return {"Place searched": place.name, "Searches": f"{place.figures.searches:,}"} | key_figures(
         place.figures
     )
 
 
-def about_typical(survey: Survey, market: Market) -> str:
+def describe_typical_searches(survey: Survey, market: Market) -> str:
     """Explain where the typical searches come from: sampled from the log, or generated."""
-    if survey.typical.are_logged:
+    if survey.query_set.are_logged:
         return (
-            f"Typical searches are {len(survey.typical):,} real searches in {market.name}, by different "
-            f"guests in the last {DAYS} days, ranked as of today. Dates that have passed are moved ahead "
-            "by whole weeks. The usual rank is the middle one among those that show the home."
+            f"Typical searches are {len(survey.query_set):,} real searches in {market.name}, by different "
+            f"guests in the last {SAMPLE_DAYS} days, ranked as of today. Dates that have passed are moved "
+            "ahead by whole weeks. The usual rank is the middle one among those that show the home."
         )
     assumptions = ", budgets and move-in dates" if market.is_monthly else " and weekends"
     return " ".join(
         [
-            f"Typical searches are {len(survey.typical):,} generated searches across {market.name}: its",
+            f"Typical searches are {len(survey.query_set):,} generated searches across {market.name}: its",
             f"areas in proportion to their homes, with assumed party sizes{assumptions} up to eight weeks",
             "ahead. The usual rank is the middle one among those that show the home.",
-            *survey.typical.notes,
+            *survey.query_set.notes,
         ]
     )
 
 
-def lever_outcome(lever: Lever, searches: int) -> str:
+def describe_lever_outcome(lever: Lever, searches: int) -> str:
     """Describe what a change to the home would gain over `searches` searches, such as "rank 64 to 41"."""
     if lever.opens_dates:
         return "searches with dates can show it again"
@@ -157,21 +157,21 @@ def lever_outcome(lever: Lever, searches: int) -> str:
         parts.append(
             f"shown in {lever.found_after:,} of {searches:,} searches instead of {lever.found_before:,}"
         )
-    if lever.lifts:
+    if lever.improves_rank:
         parts.append(f"rank {lever.rank_before:,} to {lever.rank_after:,}")
     elif lever.rank_after and not lever.rank_before:
         parts.append(f"{'usually' if searches > 1 else 'shown'} at rank {lever.rank_after:,}")
     return ", ".join(parts)
 
 
-def no_lever(found: int) -> str:
+def no_lever_message(found: int) -> str:
     """Say that no change to the home helps. `found` is the number of searches that show it."""
     if found:
         return "None of the changes that were tried would move it up."
     return "No change to the home would be enough to show it."
 
 
-def about_history(history: History, market: Market) -> str:
+def describe_history(history: RankHistory, market: Market) -> str:
     """Return the caption of the chart of rank over time, or the reason that there is no chart."""
     if len(history.days) < 2:
         return "There is no earlier day to compare with yet. Ranks are recorded once a day."

@@ -5,24 +5,24 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from rankdesk.analysis.rank_reports.figures import Figures
+from rankdesk.analysis.rank_reports.figures import RankStats
 from rankdesk.analysis.rank_reports.levers import Lever
-from rankdesk.analysis.rank_reports.overview import Standing, history_of, standing_of
+from rankdesk.analysis.rank_reports.overview import Overview, history_of, overview_of
 from rankdesk.analysis.rank_reports.reasons import Reason
-from rankdesk.analysis.rank_reports.sightings import levers_in, own_search, sight
+from rankdesk.analysis.rank_reports.search_check import check_search, levers_for_search, nearby_search
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.console.rank_reports import text
-from rankdesk.console.rank_reports.history_chart import has_a_line, history_rows, history_specification
+from rankdesk.console.rank_reports.history_chart import can_chart_history, history_rows, history_specification
 from rankdesk.console.session import current_desk
 from rankdesk.console.widgets.linked import choice_in_link, update_link, view_switch
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.points_chart import points_chart
 from rankdesk.console.widgets.result_map import result_map
-from rankdesk.console.widgets.search_bar import WHERE, search_bar, search_map_area
+from rankdesk.console.widgets.search_bar import LOCATION_OPTIONS, search_bar, search_map_area
 from rankdesk.console.widgets.search_summary import search_summary
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import COUNT
-from strategies.base.phrases import listing, long_date
+from strategies.base.phrases import join_with_and, long_date
 
 VIEWS = {"why": "Why, and what helps", "search": "One search", "places": "By place"}
 EFFECT_ICONS = {
@@ -35,13 +35,19 @@ MAP_HEIGHT = 480
 Result = TypeVar("Result")
 
 
-def remembered_standing(subject: Subject) -> Standing:
+def cached_overview(subject: Subject) -> Overview:
     """Return a home's rank overview, cached for this browser tab until any of its inputs changes."""
     # A prospect gets a new catalog on every script run, so the revision stands in for it in the key.
     homes = subject.catalog if subject.is_listed else subject.snapshot.revision
-    key = (homes, subject.catalog.homes.record(subject.row), subject.inside, subject.today, subject.live.id)
+    key = (
+        homes,
+        subject.catalog.homes.record(subject.row),
+        subject.is_staff_view,
+        subject.today,
+        subject.live.id,
+    )
     with st.spinner("Ranking it in typical searches"):
-        return _cached("standing", key, lambda: standing_of(current_desk(), subject))
+        return _cached("standing", key, lambda: overview_of(current_desk(), subject))
 
 
 def _cached(name: str, key: object, work: Callable[[], Result]) -> Result:
@@ -51,7 +57,7 @@ def _cached(name: str, key: object, work: Callable[[], Result]) -> Result:
     return st.session_state[name][1]
 
 
-def show_standing(overview: Standing) -> None:
+def show_rank_overview(overview: Overview) -> None:
     """Draw the headline and key figures, the view switch, and the view that the URL names."""
     subject = overview.subject
     view = choice_in_link("view", VIEWS)
@@ -66,13 +72,13 @@ def show_standing(overview: Standing) -> None:
                 st.metric(label, value, width="content")
     with st.container(horizontal=True, vertical_alignment="center"):
         view_switch(VIEWS, view)
-        if subject.inside and subject.is_listed:
+        if subject.is_staff_view and subject.is_listed:
             _related_links(overview)
     with st.container(key=f"view_{view}"):
         {"why": _why_view, "search": _one_search_view, "places": _places_view}[view](overview)
 
 
-def _related_links(overview: Standing) -> None:
+def _related_links(overview: Overview) -> None:
     link = {"market": overview.subject.market.name, "find": overview.subject.id}
     st.page_link(
         page_path("guest_searches"),
@@ -80,7 +86,7 @@ def _related_links(overview: Standing) -> None:
         icon=":material/manage_search:",
         query_params=link,
     )
-    if "reposts" in overview.survey.failed:
+    if "reposts" in overview.survey.all_failures:
         st.page_link(
             page_path("health"),
             label="Its re-post match",
@@ -94,18 +100,18 @@ def _show_headline(answer: text.Answer) -> None:
     st.subheader(icon + plain(answer.headline), anchor=False)
 
 
-def _why_view(overview: Standing) -> None:
+def _why_view(overview: Overview) -> None:
     subject, nearby = overview.subject, overview.nearby
     left, right = st.columns(2, gap="medium")
     with left, st.container(gap="xsmall"):
         st.markdown("#### Why", anchors=False)
-        st.markdown(plain(text.described_answer(nearby, is_bare=True)))
+        st.markdown(plain(text.answer_with_search(nearby, is_bare=True)))
         _show_reasons(nearby.reasons)
     with right, st.container(gap="xsmall"):
-        _show_levers(overview.levers, len(overview.survey.typical), overview.survey.figures.found)
+        _show_levers(overview.levers, len(overview.survey.query_set), overview.survey.figures.found)
         if subject.is_listed:
             _show_history(overview)
-    st.caption(plain(text.about_typical(overview.survey, subject.market)))
+    st.caption(plain(text.describe_typical_searches(overview.survey, subject.market)))
 
 
 def _show_reasons(reasons: list[Reason]) -> None:
@@ -118,44 +124,44 @@ def _show_reasons(reasons: list[Reason]) -> None:
 def _show_levers(levers: list[Lever], searches: int, found: int) -> None:
     st.markdown("#### What would help", anchors=False)
     lines = [
-        f"- {plain(lever.change)}: **{plain(text.lever_outcome(lever, searches))}**"
+        f"- {plain(lever.change)}: **{plain(text.describe_lever_outcome(lever, searches))}**"
         for lever in levers
         if lever.helps
     ]
-    st.markdown("\n".join(lines) or text.no_lever(found))
+    st.markdown("\n".join(lines) or text.no_lever_message(found))
     if unhelpful := [lever.change[0].lower() + lever.change[1:] for lever in levers if not lever.helps]:
-        st.caption(plain(f"Tried, with no gain: {listing(unhelpful)}."))
+        st.caption(plain(f"Tried, with no gain: {join_with_and(unhelpful)}."))
 
 
-def _show_history(overview: Standing) -> None:
+def _show_history(overview: Overview) -> None:
     subject = overview.subject
     history = history_of(current_desk(), subject, overview.survey.figures)
     st.markdown("#### Rank over time", anchors=False)
-    if has_a_line(history):
+    if can_chart_history(history):
         first, last = (
-            f"{day.figures.usual or 'none'} on {long_date(day.day)}"
+            f"{day.figures.median or 'none'} on {long_date(day.day)}"
             for day in (history.days[0], history.days[-1])
         )
         st.vega_lite_chart(
             history_rows(history), history_specification(), height=210, alt=f"Usual rank: {first}, {last}"
         )
-    st.caption(plain(text.about_history(history, subject.market)))
+    st.caption(plain(text.describe_history(history, subject.market)))
     if marks := [f"1. {long_date(mark.day)}: {plain(mark.text)}" for mark in history.marks]:
         st.markdown("\n".join(marks))
 
 
-def _one_search_view(overview: Standing) -> None:
+def _one_search_view(overview: Overview) -> None:
     subject = overview.subject
-    if not any(name in st.query_params for name in ("market", *WHERE)):
-        update_link(own_search(subject).model_dump(exclude_defaults=True))
+    if not any(name in st.query_params for name in ("market", *LOCATION_OPTIONS)):
+        update_link(nearby_search(subject).model_dump(exclude_defaults=True))
     query = search_bar(subject.snapshot)
     key = (overview, query.request, query.version.id)
-    sighting = _cached("sighting", key, lambda: sight(current_desk(), subject, query.request))
+    sighting = _cached("sighting", key, lambda: check_search(current_desk(), subject, query.request))
     answer = text.search_answer(sighting)
     with st.container(gap=None, key="search_answer"):
         _show_headline(answer)
         st.markdown("\n".join(f"- **{plain(line)}**" for line in answer.details))
-        search_summary(sighting.query, sighting.why.total)
+        search_summary(sighting.query, sighting.explanation.total)
     left, right = st.columns([5, 2], gap="medium")
     with left:
         result_map(
@@ -165,21 +171,23 @@ def _one_search_view(overview: Standing) -> None:
             page=sighting.page or 1,
             selected=subject.id,
             height=MAP_HEIGHT,
-            show_priority=subject.inside,
+            show_priority=subject.is_staff_view,
             on_search_area=search_map_area,
         )
     with right, st.container(gap="xsmall"):
-        if sighting.why.rank:
+        if sighting.explanation.rank:
             st.markdown("#### Why", anchors=False)
             _show_reasons(sighting.reasons)
-            if sighting.why.parts:
-                points_chart(sighting.why.parts)
+            if sighting.explanation.parts:
+                points_chart(sighting.explanation.parts)
         _show_levers(
-            _cached("levers", sighting, lambda: levers_in(subject, sighting)), 1, bool(sighting.why.rank)
+            _cached("levers", sighting, lambda: levers_for_search(subject, sighting)),
+            1,
+            bool(sighting.explanation.rank),
         )
 
 
-def _places_view(overview: Standing) -> None:
+def _places_view(overview: Overview) -> None:
     from rankdesk.console.rank_reports.places_map import HEIGHT, places_map
 
     subject, places = overview.subject, overview.survey.places
@@ -194,7 +202,7 @@ def _places_view(overview: Standing) -> None:
         st.dataframe(
             rows,
             hide_index=True,
-            placeholder=text.NOTHING,
+            placeholder=text.NO_VALUE,
             row_height=30,
             height=min(HEIGHT, 38 + 30 * len(rows)),
             column_config={
@@ -205,14 +213,14 @@ def _places_view(overview: Standing) -> None:
             },
             alt="The home's ranks from each place searched",
         )
-        st.caption(plain(text.about_typical(overview.survey, subject.market)))
+        st.caption(plain(text.describe_typical_searches(overview.survey, subject.market)))
 
 
-def _numeric_cells(figures: Figures) -> dict[str, float | None]:
+def _numeric_cells(figures: RankStats) -> dict[str, float | None]:
     """Return the cells that must be numbers rather than text, so that their columns sort correctly."""
     return {
         "Searches": figures.searches,
-        "Usual rank": figures.usual,
+        "Usual rank": figures.median,
         "On page one": round(figures.on_page_one / figures.searches, 2),
         "Shown at all": round(figures.found / figures.searches, 2),
     }

@@ -11,12 +11,12 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.text import plain
-from rankdesk.core.reasons import LONGEST_REASON
-from rankdesk.inventory.facets import labels_in
+from rankdesk.core.reasons import MAX_REASON_LENGTH
+from rankdesk.inventory.facets import facet_values
 from rankdesk.inventory.homes import EDITABLE, edit_home
 from strategies.base.fields import HomeField
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.index.catalog import Catalog
 
 FULL_WIDTH_FIELDS = ("name", "tags", "active")  # drawn outside the grid
@@ -40,7 +40,7 @@ def _edit_dialog(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], 
         if not changed:
             return "Nothing was changed."
         labels = [EDITABLE[name].label.lower() for name in changed if name != "active"]
-        confirmation = f"Saved {home_name(catalog, row)}: {listing(labels)}." if labels else "Saved."
+        confirmation = f"Saved {home_name(catalog, row)}: {join_with_and(labels)}." if labels else "Saved."
         if "active" in changed:
             confirmation += (
                 " It is shown in searches again." if form["active"] else " It is now hidden from searches."
@@ -63,7 +63,7 @@ def _edit_dialog(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], 
                         draw(field)
             draw(EDITABLE["tags"])
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            form.field(st.text_input, "Reason", placeholder="Optional", max_chars=LONGEST_REASON)
+            form.field(st.text_input, "Reason", placeholder="Optional", max_chars=MAX_REASON_LENGTH)
             form.submit("Save home", save, then=on_saved)
 
 
@@ -82,7 +82,7 @@ def _field_input(
         first, last = min(value or date.max, date(1990, 1, 1)), max(value or date.min, date(2099, 12, 31))
         draw(st.date_input, label, value, min_value=first, max_value=last)
     elif field.choices or field.is_category:
-        labels = field.choices or labels_in(catalog.homes, market, field.name)
+        labels = field.choices or facet_values(catalog.homes, market, field.name)
         draw(
             st.selectbox,
             label,

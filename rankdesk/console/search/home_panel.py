@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from rankdesk.analysis.rank_reports.causes import exclusions_in_order
+from rankdesk.analysis.rank_reports.causes import sort_exclusions
 from rankdesk.console.priorities.form import AfterSave, priority_form
 from rankdesk.console.search.home_form import edit_home_dialog
 from rankdesk.console.session import current_actor
@@ -16,7 +16,7 @@ from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.points_chart import points_chart
 from rankdesk.console.widgets.revenue import show_revenue_status
-from rankdesk.console.widgets.search_bar import search_in_link
+from rankdesk.console.widgets.search_bar import last_search_parameters
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.search.results import page_of_rank
@@ -70,11 +70,13 @@ def home_panel(
             )
         st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
         explanation = explain(ranking, row)
-        why_it_ranks(explanation, ranking.search.market.page_size, with_points=actor.may(Right.SEE_INSIDE))
+        show_explanation(
+            explanation, ranking.search.market.page_size, with_points=actor.may(Right.SEE_INSIDE)
+        )
         if actor.may(Right.SEE_INSIDE) and not RPV_DAYS.keys().isdisjoint(ranking.strategy.reads):
             show_revenue_status(ranking.catalog, ranking.search)
         if actor.may_see_home(ranking.catalog.homes["owner_id"][row]):
-            link = search_in_link() | {"home": home_id, "view": "search"}
+            link = last_search_parameters() | {"home": home_id, "view": "search"}
             st.page_link(
                 page_path("home"), label=":primary[Where it ranks, and what would help]", query_params=link
             )
@@ -83,11 +85,11 @@ def home_panel(
     heading.button(":material/close:", help="Close", key="close_home", on_click=close, **small)
 
 
-def why_it_ranks(explanation: Explanation, page_size: int, *, with_points: bool = True) -> None:
+def show_explanation(explanation: Explanation, page_size: int, *, with_points: bool = True) -> None:
     """Show a home's rank or why it is excluded. `with_points` adds its score, ring and page-rule moves."""
     if explanation.rank is None:
         reasons = "".join(
-            f"\n- {plain(exclusion.reason)}" for exclusion in exclusions_in_order(explanation.excluded_by)
+            f"\n- {plain(exclusion.reason)}" for exclusion in sort_exclusions(explanation.excluded_by)
         )
         st.warning(f"**Not in these results**{reasons}")
         return
@@ -117,7 +119,7 @@ def _follow_home(before: Ranking, after: AfterSave, turn_page: bool) -> None:
         update_link({"page": page_of_rank(after.rank, query.search.market.page_size)})
 
 
-def moves_since_save(query: Query, ranking: Ranking) -> Ints | None:
+def ranks_before_save(query: Query, ranking: Ranking) -> Ints | None:
     """Return each result's rank before the priority that was just saved, or 0 if it was not a result.
 
     Return None once the search or the data has changed again.

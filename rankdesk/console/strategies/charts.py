@@ -6,10 +6,10 @@ import altair as alt
 import numpy as np
 import streamlit as st
 
-from rankdesk.console.widgets.charting import without_data
+from rankdesk.console.widgets.charting import spec_without_data
 from rankdesk.console.widgets.colours import ACCENT, RINGS
 from rankdesk.search.searches import Query
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.engine import Ranking
 from strategies.rings import ring_names
 from strategies.signals.base import BaseSignal
@@ -35,7 +35,7 @@ def _curve_specification(title: str) -> dict[str, Any]:
             ],
         )
     )
-    return without_data(chart.properties(padding=NO_PADDING))
+    return spec_without_data(chart.properties(padding=NO_PADDING))
 
 
 def curve_chart(signal: BaseSignal, query: Query) -> None:
@@ -67,10 +67,12 @@ def _ring_runs_specification(page_size: int) -> dict[str, Any]:
         .then(alt.value("black"))
         .otherwise(alt.value("white")),
     )
-    return without_data(alt.layer(bars, sizes, data=alt.NamedData("turns")).properties(padding=NO_PADDING))
+    return spec_without_data(
+        alt.layer(bars, sizes, data=alt.NamedData("turns")).properties(padding=NO_PADDING)
+    )
 
 
-def turns_chart(ranking: Ranking) -> None:
+def ring_runs_chart(ranking: Ranking) -> None:
     """Draw page one from left to right, as runs of homes from one ring. Without rings, draw nothing."""
     onion = ranking.strategy.onion
     if onion is None or ranking.rings is None or not ranking.total:
@@ -90,7 +92,7 @@ def turns_chart(ranking: Ranking) -> None:
         }
         for start, stop in zip(starts, [*starts[1:], len(rings)], strict=True)
     ]
-    alt_text = ", ".join(f"{count(run['size'], 'home')} {run['ring'].lower()}" for run in runs)
+    alt_text = ", ".join(f"{count_noun(run['size'], 'home')} {run['ring'].lower()}" for run in runs)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption("Page one, ring by ring", width="content")
         st.vega_lite_chart(

@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.console.session import current_actor
-from rankdesk.console.strategies.dialogs import delete_dialog, new_dialog, open_editor
-from rankdesk.console.strategies.listing import show_version
+from rankdesk.console.strategies.dialogs import delete_dialog, new_strategy_dialog, open_editor
+from rankdesk.console.strategies.listing import select_version
 from rankdesk.console.strategies.opensearch_query import opensearch_query
 from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.text import show_differences, show_settings
@@ -15,21 +15,21 @@ from rankdesk.console.widgets.forms import page_form
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
-from rankdesk.merchandising.publishing.clocks import clock_time
+from rankdesk.merchandising.publishing.clocks import format_market_time
 from rankdesk.merchandising.publishing.files import export_text, file_name
-from rankdesk.merchandising.publishing.live_status import live_versions, uses_of
+from rankdesk.merchandising.publishing.live_status import live_versions, strategy_uses
 from rankdesk.merchandising.publishing.text import description_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
 MAX_VERSIONS_SHOWN = 20
 
 
 def strategy_details(snapshot: Snapshot, shown: Version, now: datetime) -> None:
-    versions = snapshot.library.versions_of(shown)
+    versions = snapshot.registry.versions_of(shown)
     newest, live = versions[-1], {version.id for version in live_versions(snapshot, now)}
-    uses = uses_of(snapshot, now).get(shown.strategy_id, [])
+    uses = strategy_uses(snapshot, now).get(shown.strategy_id, [])
     is_guests_sort = shown.is_built_in and bool(shown.strategy.sort)
     reference = shown.name if shown is newest else shown.reference
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="strategy_heading"):
@@ -42,7 +42,7 @@ def strategy_details(snapshot: Snapshot, shown: Version, now: datetime) -> None:
         "Built in" if shown.is_built_in else f"Version {shown.number}",
     ]
     if uses:
-        about.append(f"{'It' if shown is newest else 'The strategy'} is {listing(uses)}")
+        about.append(f"{'It' if shown is newest else 'The strategy'} is {join_with_and(uses)}")
     if is_guests_sort:
         about.append("A guest who picks this sort on the website gets it, whatever is live")
     elif not uses:
@@ -54,7 +54,7 @@ def strategy_details(snapshot: Snapshot, shown: Version, now: datetime) -> None:
             icon=":material/update:",
             type="tertiary",
             key=f"show_newest_{shown.id}",
-            on_click=show_version,
+            on_click=select_version,
             args=[newest],
         )
     settings, differences, *history, opensearch = st.tabs(
@@ -91,13 +91,13 @@ def _action_buttons(
     if may_steer and button("Edit", "edit"):
         open_editor(reference)
     if may_steer and button("Copy", "content_copy"):
-        new_dialog(shown)
+        new_strategy_dialog(shown)
     if button("Preview", "search"):
         st.switch_page(page_path("search"), query_params={"strategy": reference})
     _export_button(snapshot, shown, "export", icon=":material/download:")
-    hint = plain(f"It cannot be deleted while it is {listing(uses)}.") if uses else None
+    hint = plain(f"It cannot be deleted while it is {join_with_and(uses)}.") if uses else None
     if may_steer and not shown.is_built_in and button("Delete", "delete", disabled=bool(uses), help=hint):
-        delete_dialog(snapshot.library.versions_of(shown))
+        delete_dialog(snapshot.registry.versions_of(shown))
     if may_steer and button("Publish", "publish", type="primary" if suggests_publishing else "secondary"):
         publish_dialog(shown)
 
@@ -108,10 +108,10 @@ def _export_button(snapshot: Snapshot, version: Version, key: str, **style: Any)
 
 
 def _differences_tab(snapshot: Snapshot, shown: Version, now: datetime) -> None:
-    versions = {version.id: version for version in reversed(snapshot.library.versions)}
-    earlier = snapshot.library.live(None, now)
+    versions = {version.id: version for version in reversed(snapshot.registry.versions)}
+    earlier = snapshot.registry.live(None, now)
     if earlier == shown:
-        history = snapshot.library.versions_of(shown)
+        history = snapshot.registry.versions_of(shown)
         earlier = history[max(history.index(shown) - 1, 0)]
     form = page_form("differences", shown.id)
     labels = {version.id: version.label for version in versions.values()}
@@ -133,7 +133,9 @@ def _versions_tab(snapshot: Snapshot, versions: list[Version], live: set[int]) -
             with st.container(horizontal=True, vertical_alignment="center"):
                 badge = ":primary-badge[Live]" if version.id in live else ""
                 details = " · ".join(
-                    filter(None, [clock_time(version.saved_at, snapshot), version.author, version.note])
+                    filter(
+                        None, [format_market_time(version.saved_at, snapshot), version.author, version.note]
+                    )
                 )
                 st.markdown(
                     f"**Version {version.number}** {badge} &nbsp; :gray[:small[{plain(details)}]]",

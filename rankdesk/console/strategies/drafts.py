@@ -7,30 +7,30 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.console.session import current_actor, current_desk
-from rankdesk.console.strategies.fields import SCOPE
+from rankdesk.console.strategies.fields import EDITOR_SCOPE
 from rankdesk.console.strategies.publish import publish_dialog
 from rankdesk.console.strategies.text import show_differences
 from rankdesk.console.streamlit_internals import save_key
-from rankdesk.console.widgets.feedback import mention
+from rankdesk.console.widgets.feedback import toast_error
 from rankdesk.console.widgets.forms import Form, WriteResult, dialog
 from rankdesk.console.widgets.linked import linked, update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.unsaved import STRATEGY_DRAFTS
 from rankdesk.core.errors import RankdeskError
-from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.merchandising.publishing.drafts import Draft
 from rankdesk.merchandising.publishing.versions import (
-    LONGEST_DESCRIPTION,
-    LONGEST_NAME,
+    MAX_DESCRIPTION_LENGTH,
+    MAX_NAME_LENGTH,
     create_strategy,
     save_version,
 )
 from rankdesk.search.searches import Query
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 
-PARAMETER = "edit"
+EDIT_PARAMETER = "edit"
 
 
 def _drafts() -> dict[str, Draft]:
@@ -49,21 +49,21 @@ def open_draft(snapshot: Snapshot, fallback: str) -> Draft:
 
     A draft without edits moves on to newly saved versions.
     """
-    drafts, registry = _drafts(), snapshot.library
+    drafts, registry = _drafts(), snapshot.registry
     last = st.session_state.get("editing", "")
     can_reopen_last = last in drafts and (drafts[last].is_edited or drafts[last].start in registry.versions)
-    reference = st.query_params.get(PARAMETER) or (last if can_reopen_last else fallback)
+    reference = st.query_params.get(EDIT_PARAMETER) or (last if can_reopen_last else fallback)
     try:
         draft = _draft_of(registry, reference)
     except RankdeskError as error:  # as when a colleague has deleted it
-        mention(error)
+        toast_error(error)
         reference, draft = fallback, _draft_of(registry, fallback)
     st.session_state["editing"] = reference
-    update_link({PARAMETER: reference})
+    update_link({EDIT_PARAMETER: reference})
     return draft
 
 
-def _draft_of(registry: Library, reference: str) -> Draft:
+def _draft_of(registry: StrategyRegistry, reference: str) -> Draft:
     if draft := _drafts().get(reference):
         draft.check()
     if not (draft and draft.is_edited):
@@ -77,14 +77,17 @@ def _draft_of(registry: Library, reference: str) -> Draft:
 def draft_bar(draft: Draft, query: Query) -> None:
     """Draw the editor's title bar: the choice of strategy, its state, and Discard, Save and Publish."""
     snapshot, start, reference = query.snapshot, draft.start, _open_reference()
-    registry = snapshot.library
+    registry = snapshot.registry
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.title("Editor", anchor=False, width="content")
         st.space("xsmall")
         unsaved = [name for name, other in _drafts().items() if other.is_edited]
         names = list(dict.fromkeys([*registry.latest, *unsaved, reference]))
         st.selectbox(
-            "Strategy", label_visibility="collapsed", width=290, **linked(PARAMETER, reference, labels=names)
+            "Strategy",
+            label_visibility="collapsed",
+            width=290,
+            **linked(EDIT_PARAMETER, reference, labels=names),
         )
         if draft.is_edited:
             st.badge("Unsaved changes", color="orange")
@@ -106,7 +109,9 @@ def draft_bar(draft: Draft, query: Query) -> None:
 
 def _button(label: str, is_enabled: bool, **style: Any) -> bool:
     """Draw a button whose click counts only if it is still enabled, as an edit can arrive with the click."""
-    return st.button(label, key=save_key(SCOPE, label), disabled=not is_enabled, **style) and is_enabled
+    return (
+        st.button(label, key=save_key(EDITOR_SCOPE, label), disabled=not is_enabled, **style) and is_enabled
+    )
 
 
 def _discard() -> None:
@@ -125,7 +130,7 @@ def _offer_save(form: Form, label: str, save: Callable[[], Version], before: Ver
 
     def reopen(version: Version) -> None:
         _drafts().pop(reference, None)
-        update_link({PARAMETER: version.name})
+        update_link({EDIT_PARAMETER: version.name})
 
     form.submit(label, write, then=reopen, **style)
 
@@ -138,7 +143,7 @@ def _save_dialog(form: Form, draft: Draft, description: str) -> None:
     """
     snapshot = current_desk().snapshot()
     newest = draft.newest
-    theirs = next(reversed(snapshot.library.versions_of(newest)), newest)
+    theirs = next(reversed(snapshot.registry.versions_of(newest)), newest)
     if theirs.id != newest.id:
         with st.container(border=True):
             st.warning(plain(f"{theirs.author} saved version {theirs.number} while you were editing:"))
@@ -162,8 +167,8 @@ def _save_dialog(form: Form, draft: Draft, description: str) -> None:
         )
 
     with form.batched():
-        form.field(st.text_input, "Why (optional)", name="note", max_chars=LONGEST_REASON)
-        form.field(st.text_input, "Description", description, max_chars=LONGEST_DESCRIPTION)
+        form.field(st.text_input, "Why (optional)", name="note", max_chars=MAX_REASON_LENGTH)
+        form.field(st.text_input, "Description", description, max_chars=MAX_DESCRIPTION_LENGTH)
         _offer_save(form, "Save version", save, newest, disabled=newest.id != theirs.id)
 
 
@@ -183,6 +188,8 @@ def _save_as_new_dialog(form: Form, draft: Draft) -> None:
         )
 
     with form.batched():
-        form.field(st.text_input, "Name", max_chars=LONGEST_NAME, required=True)
-        form.field(st.text_input, "Description (optional)", name="description", max_chars=LONGEST_DESCRIPTION)
+        form.field(st.text_input, "Name", max_chars=MAX_NAME_LENGTH, required=True)
+        form.field(
+            st.text_input, "Description (optional)", name="description", max_chars=MAX_DESCRIPTION_LENGTH
+        )
         _offer_save(form, "Save strategy", save, draft.start)

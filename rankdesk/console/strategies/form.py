@@ -6,19 +6,19 @@ from typing import Any
 import streamlit as st
 
 from rankdesk.console.strategies.charts import CURVE_HEIGHT, curve_chart
-from rankdesk.console.strategies.fields import Fields, show_problem
+from rankdesk.console.strategies.fields import SettingInputs, show_problem
 from rankdesk.console.widgets.bound import Labels, bound
 from rankdesk.console.widgets.colours import RINGS
 from rankdesk.console.widgets.text import plain
-from rankdesk.core.errors import Place
+from rankdesk.core.errors import FieldPath
 from rankdesk.merchandising.publishing.drafts import Draft
 from rankdesk.merchandising.publishing.settings import settings_of
 from rankdesk.search.searches import Query
-from strategies.rings import MOST_RINGS, Onion, Ring
+from strategies.rings import MAX_RINGS, Onion, Ring
 from strategies.rules import RULE_KINDS
 from strategies.signals import SIGNAL_KINDS
 from strategies.sorts import SORTS
-from strategies.strategy import MOST_SIGNALS, Strategy
+from strategies.strategy import MAX_SIGNALS, Strategy
 
 OPEN_SIGNAL_KEY = "open_signal"
 
@@ -27,7 +27,7 @@ def _bound_entry(values: dict[str, Any], name: str, labels: Labels | None = None
     return bound(f"setting_{name}", values[name], lambda new: values.update({name: new}), labels)
 
 
-def order_form(draft: Draft, fields: Fields, query: Query) -> None:
+def order_form(draft: Draft, fields: SettingInputs, query: Query) -> None:
     """Draw the list of signals or the choice of sort, or else the settings of the signal that is open."""
     values, opened = draft.values, st.session_state.get(OPEN_SIGNAL_KEY)
     signals = values["signals"]
@@ -66,7 +66,7 @@ def order_form(draft: Draft, fields: Fields, query: Query) -> None:
         icon=":material/add:",
         key="add_signal",
         on_click=add,
-        disabled=len(signals) >= MOST_SIGNALS,
+        disabled=len(signals) >= MAX_SIGNALS,
     )
     fields.grid([setting for setting in settings_of(Strategy) if setting.kind == "flag"], values, ())
 
@@ -85,7 +85,7 @@ def _label(values: dict[str, Any]) -> str:
     return plain(SIGNAL_KINDS[values["kind"]].model_construct(**values).label)
 
 
-def _signal_row(values: dict[str, Any], path: Place, fields: Fields) -> None:
+def _signal_row(values: dict[str, Any], path: FieldPath, fields: SettingInputs) -> None:
     label = _label(values)
     weight = next(
         setting for setting in settings_of(SIGNAL_KINDS[values["kind"]]) if setting.name == "weight"
@@ -102,12 +102,12 @@ def _signal_row(values: dict[str, Any], path: Place, fields: Fields) -> None:
         st.space("stretch")
         st.caption("Weight", width="content")
         fields.input(weight, values, label=f"Weight of {label}", label_visibility="collapsed", width=130)
-    fields.refusal(weight, path, "The weight")
+    fields.show_error(weight, path, "The weight")
     if any(invalid[:2] == path and invalid[2:] != ("weight",) for invalid in fields.problems):
         show_problem("One of its settings is not valid. Open the signal to correct it.")
 
 
-def _signal_form(signals: list[dict[str, Any]], index: int, fields: Fields, query: Query) -> None:
+def _signal_form(signals: list[dict[str, Any]], index: int, fields: SettingInputs, query: Query) -> None:
     """Draw one signal's settings in place of the whole form, so that its curve stays in sight."""
     values, path = signals[index], ("signals", index)
     kind = SIGNAL_KINDS[values["kind"]]
@@ -132,7 +132,7 @@ def _signal_form(signals: list[dict[str, Any]], index: int, fields: Fields, quer
     fields.grid(settings_of(kind), values, path)
 
 
-def rings_form(draft: Draft, fields: Fields) -> None:
+def rings_form(draft: Draft, fields: SettingInputs) -> None:
     st.toggle("Arrange in rings around the centre", **_bound_entry(draft.values, "has_rings"))
     st.caption("Each ring in turn gives its best homes, so that one crowded spot cannot fill the page.")
     if not draft.values["has_rings"]:
@@ -161,21 +161,21 @@ def rings_form(draft: Draft, fields: Fields) -> None:
                 args=[rings, ring, 1],
             )
         for setting in (edge, take):
-            fields.refusal(setting, path, f"“{setting.title}”")
+            fields.show_error(setting, path, f"“{setting.title}”")
 
     def add() -> None:
         outermost = max(ring["edge_miles"] or 0 for ring in rings)
-        further = outermost + 5 / edge.per_stored(fields.distance_unit)
+        further = outermost + 5 / edge.display_factor(fields.distance_unit)
         if len(rings) == drawn:  # a double click adds only one
             rings.append(Ring.model_construct(edge_miles=further).model_dump())
 
-    st.button("Add a ring", icon=":material/add:", disabled=len(rings) >= MOST_RINGS, on_click=add)
+    st.button("Add a ring", icon=":material/add:", disabled=len(rings) >= MAX_RINGS, on_click=add)
     for setting in settings_of(Onion):
         fields.input(setting, onion)
-        fields.refusal(setting, ("onion",))
+        fields.show_error(setting, ("onion",))
 
 
-def rules_form(draft: Draft, fields: Fields) -> None:
+def rules_form(draft: Draft, fields: SettingInputs) -> None:
     rules = draft.values["rules"]
     for name, kind in RULE_KINDS.items():
         index = next((index for index, rule in enumerate(rules) if rule["kind"] == name), None)

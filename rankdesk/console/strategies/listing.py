@@ -5,19 +5,19 @@ from datetime import datetime
 import streamlit as st
 
 from rankdesk.console.widgets.bound import bound
-from rankdesk.console.widgets.feedback import mention
+from rankdesk.console.widgets.feedback import toast_error
 from rankdesk.console.widgets.linked import update_link
-from rankdesk.console.widgets.search_bar import usual_market
+from rankdesk.console.widgets.search_bar import default_market
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError
-from rankdesk.merchandising.publishing.live_status import live_versions, uses_of
+from rankdesk.merchandising.publishing.live_status import live_versions, strategy_uses
 from rankdesk.merchandising.publishing.text import description_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 
-SHOWN = "show"
+VERSION_PARAMETER = "show"
 IN_USE, DRAFTS, BUILT_IN, SORTS = "In use", "Drafts", "Built in", "Guests’ sorts"
-# By the first word of a phrase from `uses_of`. A strategy gets the first badge that applies.
+# By the first word of a phrase from `strategy_uses`. A strategy gets the first badge that applies.
 BADGES = {
     "live": ":primary-badge[Live]",
     "scheduled": ":blue-badge[Scheduled]",
@@ -26,32 +26,32 @@ BADGES = {
 }
 
 
-def show_version(version: Version) -> None:
+def select_version(version: Version) -> None:
     """Select a version, by writing it to the URL."""
-    update_link({SHOWN: version.name if version.is_built_in else version.reference})
+    update_link({VERSION_PARAMETER: version.name if version.is_built_in else version.reference})
 
 
-def shown_version(snapshot: Snapshot, now: datetime) -> Version:
+def selected_version(snapshot: Snapshot, now: datetime) -> Version:
     """Return the version that the URL names, else the live one of the market last looked at.
 
     It is written to the URL, so that another user's publication or save cannot change it just before a click.
     """
-    version = snapshot.library.live(usual_market(snapshot).id if snapshot.markets else None, now)
-    if reference := st.query_params.get(SHOWN):
+    version = snapshot.registry.live(default_market(snapshot).id if snapshot.markets else None, now)
+    if reference := st.query_params.get(VERSION_PARAMETER):
         try:
-            version = snapshot.library.find(reference)
+            version = snapshot.registry.find(reference)
         except RankdeskError as error:
-            mention(error)
-    show_version(version)
+            toast_error(error)
+    select_version(version)
     return version
 
 
 def strategy_list(snapshot: Snapshot, shown: Version, now: datetime) -> None:
     """Draw the strategies in groups. Choosing one shows its live version if it has one, else its newest."""
-    uses = uses_of(snapshot, now)
+    uses = strategy_uses(snapshot, now)
     live = {version.strategy_id: version for version in live_versions(snapshot, now)}
     groups: dict[str, list[Version]] = {group: [] for group in (IN_USE, DRAFTS, BUILT_IN, SORTS)}
-    for newest in sorted(snapshot.library.latest.values(), key=_sort_key):
+    for newest in sorted(snapshot.registry.latest.values(), key=_sort_key):
         version = live.get(newest.strategy_id, newest)
         groups[IN_USE if version.strategy_id in uses else _unused_group(version)].append(version)
     groups[IN_USE].sort(key=lambda version: version.strategy_id not in live)
@@ -83,7 +83,7 @@ def _group_radio(
 
     def choose(strategy_id: int | None) -> None:
         if strategy_id:
-            show_version(versions[strategy_id])
+            select_version(versions[strategy_id])
 
     labels = {strategy_id: label(version) for strategy_id, version in versions.items()}
     chosen = shown.strategy_id if shown.strategy_id in versions else None

@@ -11,14 +11,19 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import write_button
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
-from rankdesk.merchandising.publishing.clocks import clock_time
-from rankdesk.merchandising.publishing.live_status import Standing, market_for, plan_words, standings
-from rankdesk.merchandising.publishing.publications import cancel, publish, roll_back
+from rankdesk.merchandising.publishing.clocks import format_market_time
+from rankdesk.merchandising.publishing.live_status import (
+    LiveStatus,
+    describe_schedule,
+    live_statuses,
+    market_for,
+)
+from rankdesk.merchandising.publishing.publications import cancel_publication, publish, roll_back
 from rankdesk.store.catalog.experiments import Experiment
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.strategy_registry import Publication
 from strategies.base.markets import Market
-from strategies.base.phrases import count, figure, listing
+from strategies.base.phrases import count_noun, format_figure, join_with_and
 
 MAX_NAMED_MARKETS = 4
 
@@ -29,33 +34,37 @@ def _button(label: str, action: Callable[..., str], *identity: object, **style: 
 
 def live_board(snapshot: Snapshot, now: datetime) -> None:
     """Draw the default strategy, markets with their own, running experiments and scheduled publications."""
-    default, *markets = standings(snapshot, now)
+    default, *markets = live_statuses(snapshot, now)
     followers = [status.market.name for status in markets if status.market and status.follows_default]
     if len(followers) == len(markets):
-        everyone = "Guests" if snapshot.library.running else "All guests"
+        everyone = "Guests" if snapshot.registry.running_experiments else "All guests"
         audience = f"Guests in {followers[0]}" if len(followers) == 1 else everyone
     elif followers:
-        named = listing(followers) if len(followers) <= MAX_NAMED_MARKETS else count(len(followers), "market")
+        named = (
+            join_with_and(followers)
+            if len(followers) <= MAX_NAMED_MARKETS
+            else count_noun(len(followers), "market")
+        )
         audience = f"Guests in {named}"
     else:
         audience = "Guests in a new market would"
     with st.container(border=True, gap="xsmall", key="live_board"):
         _status_row(snapshot, default, audience)
         for status in markets:
-            if status.market and (status.undone or not status.follows_default):
+            if status.market and (status.rollback_withdraws or not status.follows_default):
                 _status_row(snapshot, status, f"Guests in {status.market.name}")
         for market in snapshot.markets:
-            if experiment := snapshot.library.running.get(market.id):
+            if experiment := snapshot.registry.running_experiments.get(market.id):
                 _experiment_row(market, experiment)
-        for plan in snapshot.library.scheduled(now):
+        for plan in snapshot.registry.scheduled(now):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(
-                    f":blue-badge[Scheduled] {plain(plan_words(snapshot, plan))} {_byline(plan)}",
+                    f":blue-badge[Scheduled] {plain(describe_schedule(snapshot, plan))} {_byline(plan)}",
                     width="stretch",
                 )
                 if not current_actor().may(Right.STEER):
                     continue
-                _button("Cancel", partial(cancel, publication_id=plan.id), "cancel", plan.id)
+                _button("Cancel", partial(cancel_publication, publication_id=plan.id), "cancel", plan.id)
 
 
 def _byline(publication: Publication, time: str = "") -> str:
@@ -63,18 +72,20 @@ def _byline(publication: Publication, time: str = "") -> str:
     return f"&nbsp; :gray[:small[{plain(details)}]]"
 
 
-def _status_row(snapshot: Snapshot, status: Standing, audience: str) -> None:
+def _status_row(snapshot: Snapshot, status: LiveStatus, audience: str) -> None:
     """Draw what one market gets, or the default, with buttons that roll back or return to the default."""
     market, publication = status.market, status.publication
     name = market.name if market else None
     badge = ":primary-badge[Own]" if market and not status.follows_default else ":primary-badge[Default]"
     sentence = f"{badge} {plain(audience)} get **{plain(status.live.label)}**."
     # The first default was never published by anyone.
-    if publication and status.undone:
-        sentence += _byline(publication, f"Since {clock_time(publication.live_from, snapshot, market)}")
+    if publication and status.rollback_withdraws:
+        sentence += _byline(
+            publication, f"Since {format_market_time(publication.live_from, snapshot, market)}"
+        )
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(sentence, width="stretch")
-        if not (publication and status.undone and current_actor().may(Right.STEER)):
+        if not (publication and status.rollback_withdraws and current_actor().may(Right.STEER)):
             return
         if market and not status.follows_default:
             follow_default = partial(publish, reference=None, market_name=name, seen=snapshot.revision)
@@ -90,7 +101,7 @@ def _status_row(snapshot: Snapshot, status: Standing, audience: str) -> None:
 
 
 def _experiment_row(market: Market, experiment: Experiment) -> None:
-    share = "All" if experiment.enrolment == 100 else f"{figure(experiment.enrolment)}% of"
+    share = "All" if experiment.enrolment == 100 else f"{format_figure(experiment.enrolment)}% of"
     st.markdown(
         f":blue-badge[Experiment] {share} visitors in {plain(market.name)} get an arm of "
         f"**{plain(experiment.name)}** instead."
@@ -100,16 +111,16 @@ def _experiment_row(market: Market, experiment: Experiment) -> None:
 def publication_history(snapshot: Snapshot, now: datetime) -> None:
     """Draw every publication, newest first, except the initial default, which nobody published."""
     rows = []
-    for publication in reversed(snapshot.library.publications[1:]):
+    for publication in reversed(snapshot.registry.publications[1:]):
         market = market_for(snapshot, publication)
         outcome = "Scheduled" if publication.live_from > now else ""
         if withdrawal := publication.withdrawal:
             verb = "Cancelled" if withdrawal.at < publication.live_from else "Rolled back"
-            outcome = f"{verb} by {withdrawal.author}, {clock_time(withdrawal.at, snapshot, market)}"
+            outcome = f"{verb} by {withdrawal.author}, {format_market_time(withdrawal.at, snapshot, market)}"
             outcome += f": {withdrawal.reason}" if withdrawal.reason else ""
         rows.append(
             {
-                "From": clock_time(publication.live_from, snapshot, market),
+                "From": format_market_time(publication.live_from, snapshot, market),
                 "Where": market.name if market else "Default",
                 "Strategy": publication.version.label if publication.version else "The default",
                 "By": publication.author,

@@ -11,11 +11,17 @@ from rankdesk.console.strategies.text import show_differences
 from rankdesk.console.widgets.forms import Form, dialog
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError
-from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.merchandising.publishing.audience import audience_of
-from rankdesk.merchandising.publishing.clocks import FIRST_YEAR, LAST_YEAR, clock_time, moment_of, zones_of
-from rankdesk.merchandising.publishing.gaps import gaps, trained_in
-from rankdesk.merchandising.publishing.live_status import standings
+from rankdesk.merchandising.publishing.clocks import (
+    FIRST_YEAR,
+    LAST_YEAR,
+    format_market_time,
+    time_zones_of,
+    to_utc,
+)
+from rankdesk.merchandising.publishing.gaps import data_gap_warnings, training_markets
+from rankdesk.merchandising.publishing.live_status import live_statuses
 from rankdesk.merchandising.publishing.publications import publish
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
@@ -43,14 +49,14 @@ def _publish_form(form: Form, version: Version, initial_market_id: int) -> None:
         form.field(st.segmented_control, "When", NOW, labels=[NOW, LATER], required=True, size="large")
     is_scheduled, at = form["When"] == LATER, None
     market = snapshot.catalog.markets.get(form["Where"])
-    zones = zones_of(snapshot, market)
+    zones = time_zones_of(snapshot, market)
     if is_scheduled:
         _time_fields(form, zones)
         with suppress(RankdeskError):  # an invalid time is reported on saving
             at = _scheduled_time(form, zones)
     if form["Where"] is not None and not (is_scheduled and (at is None or at <= now)):
         _show_consequences(snapshot, version, market, now, at)
-    form.field(st.text_input, "Why (optional)", name="reason", max_chars=LONGEST_REASON)
+    form.field(st.text_input, "Why (optional)", name="reason", max_chars=MAX_REASON_LENGTH)
 
     def save() -> str:
         if form["Where"] != (market.id if market else DEFAULT):  # deleted, or changed along with the click
@@ -71,9 +77,9 @@ def _publish_form(form: Form, version: Version, initial_market_id: int) -> None:
 
 def _own_market(snapshot: Snapshot, version: Version, now: datetime) -> Market | None:
     """Return a market that runs this strategy instead of the default, else one its model learned from."""
-    overrides = (status for status in standings(snapshot, now) if not status.follows_default)
+    overrides = (status for status in live_statuses(snapshot, now) if not status.follows_default)
     live_in = [status.market for status in overrides if status.live.strategy_id == version.strategy_id]
-    origins = trained_in(snapshot.catalog, version.strategy)
+    origins = training_markets(snapshot.catalog, version.strategy)
     return next(iter(live_in or [market for market in snapshot.markets if market.name in origins]), None)
 
 
@@ -97,24 +103,30 @@ def _scheduled_time(form: Form, zones: list[str]) -> datetime:
     day, hour, zone = form["Day"], form["Time"], form[f"zone of {zones}"]
     if None in (day, hour):
         raise RankdeskError("Choose a day and a time.")
-    return moment_of(datetime.combine(day, hour), [zone])
+    return to_utc(datetime.combine(day, hour), [zone])
 
 
 def _show_consequences(
     snapshot: Snapshot, version: Version, market: Market | None, now: datetime, at: datetime | None
 ) -> None:
     """Show who gets the version and until when, and how it differs from the one that it replaces."""
-    registry, market_id = snapshot.library, market.id if market else None
+    registry, market_id = snapshot.registry, market.id if market else None
     audience = audience_of(snapshot, version, market, now, at=at)
     replaced = registry.live(market_id, at or now)
     st.markdown(plain(" ".join(audience.sentences)))
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**Changes from {plain(replaced.label)}**")
-        publication = registry.in_force(market_id, at or now)
-        source = publication if publication and publication.version else registry.in_force(None, at or now)
+        publication = registry.current_publication(market_id, at or now)
+        source = (
+            publication
+            if publication and publication.version
+            else registry.current_publication(None, at or now)
+        )
         if source and source is not registry.publications[0]:  # nobody published the first default
             done = "published that on" if source.live_from <= now else "scheduled that for"
-            st.caption(plain(f"{source.author} {done} {clock_time(source.live_from, snapshot, market)}."))
+            st.caption(
+                plain(f"{source.author} {done} {format_market_time(source.live_from, snapshot, market)}.")
+            )
         show_differences(snapshot, replaced.strategy, version.strategy, market=market)
-    for note in gaps(snapshot.catalog, version.strategy, audience.markets):
+    for note in data_gap_warnings(snapshot.catalog, version.strategy, audience.markets):
         st.warning(plain(note), icon=":material/data_alert:")

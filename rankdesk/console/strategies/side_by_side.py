@@ -6,7 +6,7 @@ from itertools import zip_longest
 import streamlit as st
 
 from rankdesk.console.widgets.home_text import home_facts, home_name
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.engine import Ranking
 from strategies.index.catalog import Catalog
 
@@ -45,7 +45,7 @@ def _drops_table(rows: list[str]) -> str:
     """Return the HTML table of the homes that leave page one, best first."""
     if not rows:
         return ""
-    title = f"{count(len(rows), 'home')} {'drops' if len(rows) == 1 else 'drop'} off page one"
+    title = f"{count_noun(len(rows), 'home')} {'drops' if len(rows) == 1 else 'drop'} off page one"
     first, rest = rows[:MAX_DROPS_SHOWN], rows[MAX_DROPS_SHOWN:]
     tables = _table("Homes that drop off page one", ("Rank", title, "Goes to"), "".join(first))
     if rest:

@@ -4,10 +4,10 @@ from html import escape
 
 import streamlit as st
 
-from rankdesk.console.widgets.search_bar import usual_market
+from rankdesk.console.widgets.search_bar import default_market
 from rankdesk.console.widgets.text import plain
 from rankdesk.merchandising.publishing.settings import UNSET
-from rankdesk.merchandising.publishing.text import differences, outline, usual_unit
+from rankdesk.merchandising.publishing.text import default_distance_unit, diff_strategies, outline
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import DistanceUnit, Market
 from strategies.strategy import Strategy
@@ -29,7 +29,7 @@ def show_differences(
     snapshot: Snapshot, before: Strategy, after: Strategy, *, market: Market | None = None
 ) -> None:
     """List what changes from `before` to `after`, with distances in the unit of `market` if it is given."""
-    found = differences(before, after, market.distance_unit if market else _distance_unit(snapshot))
+    found = diff_strategies(before, after, market.distance_unit if market else _distance_unit(snapshot))
     st.markdown(
         "\n".join(f"- {plain(_with_model_labels(snapshot, str(difference)))}" for difference in found)
         or "The settings are the same."
@@ -38,7 +38,7 @@ def show_differences(
 
 def _distance_unit(snapshot: Snapshot) -> DistanceUnit:
     """Return the distance unit of the market last looked at."""
-    return usual_market(snapshot).distance_unit if snapshot.markets else usual_unit(snapshot)
+    return default_market(snapshot).distance_unit if snapshot.markets else default_distance_unit(snapshot)
 
 
 def _with_model_labels(snapshot: Snapshot, text: str) -> str:

@@ -12,7 +12,7 @@ from rankdesk.console.streamlit_internals import digest, is_in_browser
 # The options of a choice: ids with their labels, or texts that are their own labels.
 Labels = Mapping[Any, str] | Iterable[str]
 
-PAGES_OF_WIDGETS, DRAWN_IN_RUN = "pages_of_widgets", "widgets_drawn_in_run"
+WIDGET_PAGES_KEY, DRAWN_WIDGETS_KEY = "pages_of_widgets", "widgets_drawn_in_run"
 
 
 def bound(
@@ -28,8 +28,8 @@ def bound(
         texts = _distinct_labels(labels)
         key = f"{key}-{digest(list(texts.items()))}"
         arguments = {"options": list(texts), "format_func": lambda option: texts.get(option, str(option))}
-    page_by_key = st.session_state.setdefault(PAGES_OF_WIDGETS, {})
-    st.session_state.setdefault(DRAWN_IN_RUN, set()).add(key)
+    page_by_key = st.session_state.setdefault(WIDGET_PAGES_KEY, {})
+    st.session_state.setdefault(DRAWN_WIDGETS_KEY, set()).add(key)
     # On another page the same key is a new widget.
     is_drawn = key in page_by_key and page_by_key[key] == st.context.url and is_in_browser(key)
     if not is_drawn or st.session_state[key] != shown:
@@ -42,14 +42,14 @@ def bound(
 @contextmanager
 def tracking_widgets() -> Iterator[None]:
     """Wrap a page's run, and afterwards forget the widgets that it no longer draws."""
-    drawn = st.session_state[DRAWN_IN_RUN] = set[str]()
+    drawn = st.session_state[DRAWN_WIDGETS_KEY] = set[str]()
     yield
-    forget_widgets(st.session_state.get(PAGES_OF_WIDGETS, {}).keys() - drawn)
+    forget_widgets(st.session_state.get(WIDGET_PAGES_KEY, {}).keys() - drawn)
 
 
 def forget_widgets(keys: Iterable[str]) -> None:
     """Forget widgets, so each is sent its value if it returns, even if a slow browser still reports it."""
-    page_by_key = st.session_state.get(PAGES_OF_WIDGETS, {})
+    page_by_key = st.session_state.get(WIDGET_PAGES_KEY, {})
     for key in keys:
         page_by_key.pop(key, None)
 

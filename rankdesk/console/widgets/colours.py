@@ -14,7 +14,7 @@ RINGS = ("#9558d6", "#2a7fd4", "#d99000", "#c7639c", "#5aa9d6", "#8c7a2b", "#5b6
 STRATEGIES = (ACCENT, "#d99000", "#2a7fd4", "#c7639c", "#8c7a2b", "#9558d6", "#5aa9d6", "#77848a")
 # Indexes into `STRATEGIES`. Built-in strategies that share a colour are seldom compared. The later colours
 # are for custom strategies.
-BUILT_IN = {
+BUILT_IN_COLOUR_INDEX = {
     "onion": 0,
     "reviews": 1,
     "distance": 2,
@@ -24,7 +24,7 @@ BUILT_IN = {
     "priority": 4,
     "balanced": 4,
 }
-FIRST_OWN = max(BUILT_IN.values()) + 1
+FIRST_CUSTOM_INDEX = max(BUILT_IN_COLOUR_INDEX.values()) + 1
 
 
 def strategy_colours(names: Sequence[str]) -> list[str]:
@@ -32,7 +32,9 @@ def strategy_colours(names: Sequence[str]) -> list[str]:
 
     Then the later one, such as a second version of the same strategy, takes a colour that is free.
     """
-    preferred = [BUILT_IN.get(name, FIRST_OWN + crc32(name.encode()) % 3) for name in names]
+    preferred = [
+        BUILT_IN_COLOUR_INDEX.get(name, FIRST_CUSTOM_INDEX + crc32(name.encode()) % 3) for name in names
+    ]
     free = cycle([index for index in reversed(range(len(STRATEGIES))) if index not in preferred] or preferred)
     return [
         STRATEGIES[next(free) if index in preferred[:position] else index]

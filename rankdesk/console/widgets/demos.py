@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from rankdesk.admin.demo import DEMOS, Demo, add_demo, demos_in, remove_demo
 from rankdesk.admin.demo.forecasts import add_demo_forecasts
+from rankdesk.admin.demo.markets import DEMOS, Demo, add_demo, installed_demos, remove_demo
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import write_button
 from rankdesk.console.widgets.linked import update_link
@@ -17,7 +17,7 @@ from strategies.base.markets import Market
 
 def demo_buttons() -> None:
     """Draw an Add button for each demo that is not installed yet."""
-    installed = demos_in(current_desk()).values()
+    installed = installed_demos(current_desk()).values()
     for demo in DEMOS.values():
         if demo not in installed:
             write_button(
@@ -33,7 +33,7 @@ def _add(demo: Demo) -> str:
     try:
         add_demo(current_desk(), current_actor(), demo)
     except ConflictError:
-        if demo not in demos_in(current_desk()).values():
+        if demo not in installed_demos(current_desk()).values():
             raise
         return f"A colleague has already added {demo.name}."
     add_demo_forecasts(current_desk())
@@ -44,7 +44,7 @@ def demo_notice(market: Market) -> None:
     """Say that a market is a demo, and offer those who may edit data to remove it or add another."""
 
     def remove() -> str:
-        if demo := demos_in(current_desk()).get(market.id):
+        if demo := installed_demos(current_desk()).get(market.id):
             remove_demo(current_desk(), current_actor(), demo)
         return f"Removed {market.name}."
 

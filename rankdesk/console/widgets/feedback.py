@@ -9,7 +9,7 @@ import streamlit as st
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import RankdeskError, for_page
 
-PENDING = "pending_messages"
+PENDING_KEY = "pending_messages"
 
 
 class Message(NamedTuple):
@@ -32,14 +32,14 @@ def showing_errors() -> Iterator[None]:
         show_error(error)
 
 
-def mention(error: RankdeskError) -> None:
+def toast_error(error: RankdeskError) -> None:
     """Show an error as a toast, for a bad URL parameter that the page can go on without."""
     st.toast(plain(for_page(error)), icon=":material/error:", duration="long")
 
 
 def pending_messages() -> list[Message]:
     """Return the session's queue of toasts. Append to it to have one shown by `show_messages`."""
-    messages: list[Message] = st.session_state.setdefault(PENDING, [])
+    messages: list[Message] = st.session_state.setdefault(PENDING_KEY, [])
     return messages
 
 
@@ -55,7 +55,7 @@ def show_messages() -> None:
             messages.remove(message)
 
 
-def show_failure(error: Exception) -> bool:
+def show_uncaught_error(error: Exception) -> bool:
     """Show an uncaught error in place of its traceback, which goes to the log only.
 
     This is Streamlit's `on_script_error` handler. Returning True suppresses Streamlit's own display.

@@ -29,7 +29,7 @@ from rankdesk.core.errors import ConflictError, RankdeskError, for_page
 P = ParamSpec("P")
 T = TypeVar("T")
 
-FORMS = "forms"
+FORMS_KEY = "forms"
 # Streamlit refills an emptied box with its default, so boxes are given none.
 WIDGET_DEFAULTS: dict[str, dict[str, Any]] = {
     "number_input": {"value": None},
@@ -410,7 +410,7 @@ def tracking_forms() -> Iterator[None]:
 
 
 def _forms() -> dict[tuple[object, ...], Form]:
-    forms: dict[tuple[object, ...], Form] = st.session_state.setdefault(FORMS, {})
+    forms: dict[tuple[object, ...], Form] = st.session_state.setdefault(FORMS_KEY, {})
     return forms
 
 

@@ -1,6 +1,6 @@
 """A home's name and main facts, as plain text."""
 
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.filters.labels import GENDER_FILTERS
 from strategies.index.catalog import Catalog
 
@@ -23,8 +23,8 @@ def home_facts(catalog: Catalog, row: int) -> str:
         home["home_type"],
         gender_limit(home["gender"]),
         home["capacity"] and f"sleeps {home['capacity']}",
-        home["bedrooms"] and count(home["bedrooms"], "bedroom"),
-        home["price"] and catalog.market_of(row).price(home["price"]),
+        home["bedrooms"] and count_noun(home["bedrooms"], "bedroom"),
+        home["price"] and catalog.market_of(row).format_price(home["price"]),
         home["rating"]
         and f"★\u00a0{home['rating']:.2f}" + (f" ({home['reviews']:,})" if home["reviews"] else ""),
     ]

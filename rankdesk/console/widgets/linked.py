@@ -48,7 +48,7 @@ def linked(
     return bound(f"linked_{name}", value, write, labels)
 
 
-def switch(label: str, name: str, titles: Mapping[Any, str], chosen: str, **link_options: Any) -> None:
+def linked_switch(label: str, name: str, titles: Mapping[Any, str], chosen: str, **link_options: Any) -> None:
     """Draw a segmented control that is tied to the parameter `name`. `link_options` go to `linked`."""
     st.segmented_control(
         label,
@@ -61,7 +61,7 @@ def switch(label: str, name: str, titles: Mapping[Any, str], chosen: str, **link
 
 def view_switch(titles: Mapping[Any, str], view: str, **link_options: Any) -> None:
     """Draw the control that switches between a page's views, tied to the parameter "view"."""
-    switch("View", "view", titles, view, **link_options)
+    linked_switch("View", "view", titles, view, **link_options)
 
 
 def choice_in_link(name: str, choices: Collection[str]) -> str:

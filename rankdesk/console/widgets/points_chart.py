@@ -5,13 +5,13 @@ from typing import Any
 import altair as alt
 import streamlit as st
 
-from rankdesk.console.widgets.charting import INK, without_data
+from rankdesk.console.widgets.charting import TEXT_COLOUR, spec_without_data
 from rankdesk.console.widgets.colours import ACCENT, MUTED
 from rankdesk.console.widgets.text import plain
 from strategies.explain import Part
 
 ROW_HEIGHT = 30
-LONGEST_LINE = 56
+MAX_LABEL_LENGTH = 56
 
 
 @st.cache_resource
@@ -30,22 +30,22 @@ def _specification() -> dict[str, object]:
         x=alt.value("width"), text=alt.Text("points:Q", format=",.1f")
     )
     chart = alt.layer(bars, labels, points, data=alt.NamedData("points")).properties(padding={"right": 3})
-    return without_data(chart)
+    return spec_without_data(chart)
 
 
 def points_chart(parts: list[Part]) -> None:
     """Draw a bar for each part of a score. Evidence too long for its bar's label goes below the chart."""
     lines = [f"{part.label}: {part.evidence}" for part in parts]
     rows = [
-        {"place": index, "label": part.label if len(line) > LONGEST_LINE else line, "points": part.points}
+        {"place": index, "label": part.label if len(line) > MAX_LABEL_LENGTH else line, "points": part.points}
         for index, (part, line) in enumerate(zip(parts, lines, strict=True))
     ]
     st.vega_lite_chart(
         rows,
-        _specification() | {"config": {"text": {"color": INK}}},
+        _specification() | {"config": {"text": {"color": TEXT_COLOUR}}},
         height=ROW_HEIGHT * len(parts) + 20,
         alt="Points: " + "; ".join(f"{part.label} {part.points:.1f}" for part in parts),
     )
     for line in lines:
-        if len(line) > LONGEST_LINE:
+        if len(line) > MAX_LABEL_LENGTH:
             st.caption(plain(f"{line}."))

@@ -11,13 +11,13 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.merchandising.priorities.crowding import crowding_warning
 from rankdesk.merchandising.priorities.edits import Edit
 from rankdesk.merchandising.priorities.overrides import Override, overrides_summary
-from rankdesk.merchandising.priorities.text import describe, describe_batch_dates
-from rankdesk.merchandising.priorities.what_if import Moves, applies_to, overruled, what_if
-from strategies.base.phrases import count
+from rankdesk.merchandising.priorities.text import describe_batch_dates, describe_priority
+from rankdesk.merchandising.priorities.what_if import Moves, applies_to, count_overruled, what_if
+from strategies.base.phrases import count_noun
 from strategies.engine import Ranking
 from strategies.index.catalog import Catalog
 
-MOST_ROWS = 500
+MAX_ROWS = 500
 
 
 def show_outcome(ranking: Ranking, edits: list[Edit]) -> None:
@@ -41,10 +41,10 @@ def show_outcome(ranking: Ranking, edits: list[Edit]) -> None:
         st.caption("Page one of this search keeps the same homes.")
     if warning := crowding_warning(outcome.ranking):
         st.warning(plain(warning))
-    if masked := overruled(outcome.ranking, edits):
+    if masked := count_overruled(outcome.ranking, edits):
         st.info(
-            f"A dated priority wins over the new standing one for {count(masked, 'home')}. End it on the "
-            "timeline."
+            f"A dated priority wins over the new standing one for {count_noun(masked, 'home')}. End it on "
+            "the timeline."
         )
     _show_moves(ranking, outcome.edited, "Edited", "outcome_edited")
 
@@ -54,7 +54,7 @@ def show_overrides(catalog: Catalog, overrides: list[Override]) -> None:
 
     def cells(override: Override, row: int) -> tuple[str, str]:
         earlier = override.earlier
-        decision = f"{earlier.author} set {describe(earlier.priority)}: “{earlier.reason}”"
+        decision = f"{earlier.author} set {describe_priority(earlier.priority)}: “{earlier.reason}”"
         arrow = "▲" if override.effect == "lifts" else "▼"
         return (
             f"{escape(home_name(catalog, row))}<br><small>{escape(decision)}</small>",
@@ -87,9 +87,9 @@ def _show_moves(ranking: Ranking, moves: Moves, title: str, key: str) -> None:
 
 def _show_table(titles: tuple[str, str], rows: Iterable[tuple[str, str]], total: int, key: str) -> None:
     """Show two columns of escaped HTML cells, in which a long name wraps; Streamlit's table would cut it."""
-    body = "".join(f"<tr><td>{left}</td><td>{right}</td></tr>" for left, right in islice(rows, MOST_ROWS))
-    if total > MOST_ROWS:
-        body += f'<tr><td colspan="2">and {total - MOST_ROWS:,} more</td></tr>'
+    body = "".join(f"<tr><td>{left}</td><td>{right}</td></tr>" for left, right in islice(rows, MAX_ROWS))
+    if total > MAX_ROWS:
+        body += f'<tr><td colspan="2">and {total - MAX_ROWS:,} more</td></tr>'
     head = f'<tr><th scope="col">{titles[0]} ({total:,})</th><th scope="col">{titles[1]}</th></tr>'
     st.container(key=key).html(
         f'<div class="moves" tabindex="0"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 from pydantic import ValidationError
 
-from rankdesk.analysis.rank_reports.sightings import WITHOUT_STAFF_OPTIONS
+from rankdesk.analysis.rank_reports.search_check import WITHOUT_STAFF_OPTIONS
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.feedback import show_error
 from rankdesk.console.widgets.first_steps import first_steps
@@ -17,16 +17,16 @@ from rankdesk.console.widgets.search_filters import PANEL_OPTIONS, FilterControl
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.core.errors import RankdeskError, UnavailableError
-from rankdesk.inventory.places import area_as_place, areas_of, find_area
+from rankdesk.inventory.places.lookup import area_as_place, areas_of, find_area
 from rankdesk.search.searches import (
     FIRST_DAY,
     LAST_DAY,
-    REPEATED,
+    LIST_OPTIONS,
     Query,
     SearchRequest,
-    checked_option,
     parse_search,
-    prepare,
+    prepare_query,
+    validate_option,
 )
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
@@ -35,8 +35,8 @@ from strategies.base.geo import Bounds
 from strategies.base.markets import Market
 from strategies.index.text import fold
 
-WHERE = ("place", "lat", "lon", "box", "polygon")
-WHEN = ("check_in", "check_out", "move_in")
+LOCATION_OPTIONS = ("place", "lat", "lon", "box", "polygon")
+DATE_OPTIONS = ("check_in", "check_out", "move_in")
 LAST_SEARCH = "last_search"  # the session's copy of the search's URL parameters
 MAP_AREA = "Map area"
 
@@ -55,7 +55,7 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         options.pop("strategy", None)
     query, refusal = None, None
     try:
-        query = prepare(current_desk(), parse_search(**options), snapshot, read_taste=read_taste)
+        query = prepare_query(current_desk(), parse_search(**options), snapshot, read_taste=read_taste)
     except RankdeskError as error:
         refusal = error
     market = query.search.market if query else _market_in_options(snapshot, options)
@@ -95,7 +95,7 @@ def market_box(snapshot: Snapshot, market: Market, *, resets: Iterable[str] = ()
     """
     market_specific = [
         *resets,
-        *WHERE,
+        *LOCATION_OPTIONS,
         *(name for name in PANEL_OPTIONS if name not in ("as_of", "member_id")),
         "page",
         "home",
@@ -104,7 +104,7 @@ def market_box(snapshot: Snapshot, market: Market, *, resets: Iterable[str] = ()
 
     def to_link(market_id: int) -> dict[str, Any]:
         keeps_dates = snapshot.catalog.markets[market_id].lets_by == market.lets_by
-        return {"market": names[market_id]} | dict.fromkeys(() if keeps_dates else WHEN)
+        return {"market": names[market_id]} | dict.fromkeys(() if keeps_dates else DATE_OPTIONS)
 
     st.selectbox(
         "Market",
@@ -120,15 +120,15 @@ def require_homes(snapshot: Snapshot) -> None:
         st.stop()
 
 
-def search_in_link() -> dict[str, Any]:
+def last_search_parameters() -> dict[str, Any]:
     """Return the URL parameters of the session's last search, for a link to another page."""
     return dict(st.session_state.get(LAST_SEARCH, {}))
 
 
-def usual_market(snapshot: Snapshot, names: list[str] | None = None) -> Market:
+def default_market(snapshot: Snapshot, names: list[str] | None = None) -> Market:
     """Return the market last chosen on any page, else the oldest. With `names`, only those count."""
     markets = [market for market in snapshot.markets if names is None or market.name in names]
-    last = snapshot.find_market(search_in_link().get("market", ""))
+    last = snapshot.find_market(last_search_parameters().get("market", ""))
     return min(markets, key=lambda market: (market is not last, market.id))
 
 
@@ -140,7 +140,7 @@ def market_in_link(snapshot: Snapshot, names: list[str]) -> Market:
     follow_renames(snapshot)
     name = st.query_params.get("market")
     if name not in names:
-        return usual_market(snapshot, names)
+        return default_market(snapshot, names)
     remember_market(name)
     return snapshot.market(name)
 
@@ -149,7 +149,7 @@ def follow_renames(snapshot: Snapshot) -> None:
     """Replace a former name of a market or an area with its current one, in the URL and the last search."""
     if changes := _renamed_options(snapshot, st.query_params.to_dict()):
         update_link(changes)
-    if changes := _renamed_options(snapshot, last := search_in_link()):
+    if changes := _renamed_options(snapshot, last := last_search_parameters()):
         st.session_state[LAST_SEARCH] = last | changes
 
 
@@ -168,14 +168,14 @@ def _renamed_options(snapshot: Snapshot, options: Mapping[str, Any]) -> dict[str
 
 def remember_market(name: str) -> None:
     """Remember the chosen market. A change drops the last search, whose places and prices no longer fit."""
-    if search_in_link().get("market") != name:
+    if last_search_parameters().get("market") != name:
         st.session_state[LAST_SEARCH] = {"market": name}
 
 
 def search_map_area(bounds: Bounds) -> None:
     """Search the map's `bounds` in place of the current place or radius."""
     box = ",".join(f"{edge:.5f}" for edge in bounds)
-    update_link(dict.fromkeys([*WHERE, "radius_miles", "page"]) | {"box": box})
+    update_link(dict.fromkeys([*LOCATION_OPTIONS, "radius_miles", "page"]) | {"box": box})
 
 
 def _start_new_search(market: Market) -> None:
@@ -188,14 +188,14 @@ def _options_in_link(snapshot: Snapshot) -> dict[str, Any]:
     def read() -> dict[str, Any]:
         given = [name for name in SearchRequest.model_fields if name in st.query_params]
         return {
-            name: st.query_params.get_all(name) if name in REPEATED else st.query_params[name]
+            name: st.query_params.get_all(name) if name in LIST_OPTIONS else st.query_params[name]
             for name in given
         }
 
     follow_renames(snapshot)
-    if read().keys().isdisjoint(("market", *WHERE)):
-        remember_market(usual_market(snapshot).name)
-        update_link(search_in_link() | read())
+    if read().keys().isdisjoint(("market", *LOCATION_OPTIONS)):
+        remember_market(default_market(snapshot).name)
+        update_link(last_search_parameters() | read())
     st.session_state[LAST_SEARCH] = read()
     return read()
 
@@ -205,12 +205,12 @@ def _valid_options(options: dict[str, Any]) -> dict[str, Any]:
     values = {}
     for name, text in options.items():
         with suppress(ValidationError):
-            values[name] = checked_option(name, text)
+            values[name] = validate_option(name, text)
     return values
 
 
 def _market_in_options(snapshot: Snapshot, options: dict[str, Any]) -> Market:
-    return snapshot.find_market(options.get("market", "")) or usual_market(snapshot)
+    return snapshot.find_market(options.get("market", "")) or default_market(snapshot)
 
 
 def _place_box(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> None:
@@ -227,7 +227,7 @@ def _place_box(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> No
             "place",
             place,
             labels=areas if place is None or place in areas else [place, *areas],
-            resets=[*WHERE, "page"],
+            resets=[*LOCATION_OPTIONS, "page"],
             to_link=lambda new: {"place": new, "market": market.name},
         ),
     )
@@ -266,7 +266,7 @@ def _dates_box(values: dict[str, Any]) -> None:
 
 
 def _strategy_box(snapshot: Snapshot, query: Query | None, values: dict[str, Any]) -> None:
-    latest = snapshot.library.latest
+    latest = snapshot.registry.latest
 
     def reference(version: Version) -> str:
         return version.name if latest[version.name].id == version.id else version.reference

@@ -10,12 +10,12 @@ from rankdesk.console.widgets.bound import Labels
 from rankdesk.console.widgets.filter_panel import filter_panel
 from rankdesk.console.widgets.linked import linked, update_link
 from rankdesk.console.widgets.text import plain
-from rankdesk.inventory.facets import has_field, labels_in
+from rankdesk.inventory.facets import facet_values, has_field
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.fields import FIELDS
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.filters import FILTER_OF_OPTION, OPTIONS
 from strategies.filters.options import NUMERIC_KINDS, Option
 from strategies.search_areas import DEFAULT_RADIUS_MILES
@@ -23,7 +23,7 @@ from strategies.search_areas import DEFAULT_RADIUS_MILES
 # What the Filters button counts and "Clear filters" clears.
 PANEL_OPTIONS = ("radius_miles", *OPTIONS, "as_of", "member_id")
 # Where homes are let by the month, these are in the bar instead, with this label and width.
-BESIDE_MOVE_IN = {"max_price": ("Budget", 135), "gender": ("Gender rule", 180)}
+MONTHLY_BAR_OPTIONS = {"max_price": ("Budget", 135), "gender": ("Gender rule", 180)}
 # The panel from top to bottom: the kinds of option that share rows, and how many controls fit in one.
 PANEL_ROWS = {("text",): 1, NUMERIC_KINDS: 3, ("label", "choice"): 2, ("labels",): 1, ("flag",): 2}
 
@@ -43,7 +43,7 @@ class FilterControls:
 
     @property
     def _in_bar(self) -> dict[str, tuple[str, int]]:
-        return BESIDE_MOVE_IN if self.market.is_monthly else {}
+        return MONTHLY_BAR_OPTIONS if self.market.is_monthly else {}
 
     def draw_in_bar(self) -> None:
         """Draw the controls that are always in view."""
@@ -122,7 +122,7 @@ class FilterControls:
 
     def _labels(self, field: str, chosen: list[Any]) -> list[str]:
         """Return the values that the market's homes have in a field, then any others that a link chose."""
-        found = labels_in(self.snapshot.catalog.homes, self.market, field)
+        found = facet_values(self.snapshot.catalog.homes, self.market, field)
         return list(dict.fromkeys([*found, *filter(None, chosen)]))
 
     def _widget_arguments(
@@ -139,7 +139,7 @@ class FilterControls:
         """
         homes, reason = self.snapshot.catalog.homes, None
         if not shown and (absent := [field for field in fields if not has_field(homes, self.market, field)]):
-            missing = missing_data or listing([FIELDS[field].label.lower() for field in absent])
+            missing = missing_data or join_with_and([FIELDS[field].label.lower() for field in absent])
             reason = plain(f"Off, because the homes of {self.market.name} were imported without {missing}.")
         link = linked(
             name,

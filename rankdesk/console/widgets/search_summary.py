@@ -4,20 +4,20 @@ import streamlit as st
 
 from rankdesk.console.widgets.text import plain
 from rankdesk.search.searches import Query
-from strategies.base.phrases import count, long_date
+from strategies.base.phrases import count_noun, long_date
 from strategies.explain import Exclusion
 from strategies.filters import describe_search
 from strategies.filters.stay import NotPast
 
 
-def empty_words(exclusion: Exclusion) -> str:
+def no_results_message(exclusion: Exclusion) -> str:
     """Return why a search found nothing and what to do next, as Markdown."""
     if exclusion.filter == NotPast.name:
         return f"{plain(exclusion.reason)} Choose later dates, or rank as of an earlier day under Filters."
     return f"{plain(exclusion.reason)} Loosen that filter, or search somewhere else."
 
 
-def search_words(query: Query) -> str:
+def describe_query(query: Query) -> str:
     """Describe the whole search, such as "within 15 mi of Downtown, for 6 guests, up to $200"."""
     request = query.request
     centre = request.place or ("the centre" if request.lat is None else "the chosen point")
@@ -42,4 +42,4 @@ def search_summary(query: Query, total: int) -> None:
         badges.append(f":orange-badge[Preview: guests get {plain(query.live.label)}]")
     if query.search.market.is_demo:
         badges.append(":gray-badge[Demo: these homes are made up]")
-    st.markdown(f"**{count(total, 'home')}** {plain(search_words(query))} &nbsp; {' '.join(badges)}")
+    st.markdown(f"**{count_noun(total, 'home')}** {plain(describe_query(query))} &nbsp; {' '.join(badges)}")

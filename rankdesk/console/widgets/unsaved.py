@@ -10,7 +10,7 @@ onbeforeunload = (event) => { if (document.getElementById("unsaved")) event.prev
 </script>"""
 
 
-def guard_unsaved() -> None:
+def warn_before_unload() -> None:
     """Turn the warning on if the session has an unsaved draft of priorities or of a strategy."""
     strategies = st.session_state.get(STRATEGY_DRAFTS, {}).values()
     if st.session_state.get(PRIORITY_DRAFT) or any(draft.is_edited for draft in strategies):

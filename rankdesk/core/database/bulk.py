@@ -23,10 +23,10 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY, REGCLASS
 from sqlalchemy.orm import Session
 
-BATCH = 20_000
+BATCH_ROWS = 20_000
 
 
-def driver(session: Session) -> psycopg.Connection[Any]:
+def driver_connection(session: Session) -> psycopg.Connection[Any]:
     """Return the psycopg connection inside the session's transaction."""
     connection = session.connection().connection.driver_connection
     assert connection is not None
@@ -37,21 +37,21 @@ def copy_rows(session: Session, table: str, columns: Sequence[str], rows: Iterab
     """Insert rows into a table with COPY."""
     names = sql.SQL(", ").join(map(sql.Identifier, columns))
     statement = sql.SQL("COPY {} ({}) FROM STDIN").format(sql.Identifier(table), names)
-    with driver(session).cursor() as cursor, cursor.copy(statement) as copy:
+    with driver_connection(session).cursor() as cursor, cursor.copy(statement) as copy:
         for row in rows:
             copy.write_row(row)
 
 
-def batches(session: Session, query: ClauseElement) -> Iterator[list[tuple[Any, ...]]]:
+def fetch_in_batches(session: Session, query: ClauseElement) -> Iterator[list[tuple[Any, ...]]]:
     """Yield a query's rows as lists of plain tuples, read through a server-side cursor."""
     compiled = query.compile(session.connection())
-    with driver(session).cursor("batches", binary=True) as cursor:
+    with driver_connection(session).cursor("batches", binary=True) as cursor:
         cursor.execute(str(compiled).encode(), compiled.params)
-        while rows := cursor.fetchmany(BATCH):
+        while rows := cursor.fetchmany(BATCH_ROWS):
             yield rows
 
 
-def by_stretch(
+def scan_in_chunks(
     session: Session, table: str, aggregates: Select[*tuple[Any, ...]], blocks: int, *, is_whole: bool
 ) -> Iterator[tuple[Any, ...]]:
     """Run an aggregate query on each chunk of a table, and yield the result of each that has rows.
@@ -73,7 +73,10 @@ def by_stretch(
         return
     in_chunk = text(f"{table}.ctid >= CAST(:start AS tid) AND {table}.ctid < CAST(:stop AS tid)")
     in_chunk = in_chunk.bindparams(start="", stop="")
-    compiled, connection = aggregates.where(in_chunk).compile(session.connection()), driver(session)
+    compiled, connection = (
+        aggregates.where(in_chunk).compile(session.connection()),
+        driver_connection(session),
+    )
 
     def send_query(block: int) -> psycopg.Cursor[Any]:
         bounds = {"start": f"({block},0)", "stop": f"({block + blocks},0)"}
@@ -91,7 +94,7 @@ def by_stretch(
                 yield row
 
 
-def shadow(session: Session, table: str, condition: str = "true") -> None:
+def shadow_table(session: Session, table: str, condition: str = "true") -> None:
     """Hide a table behind a temporary copy of the rows that match `condition`, until the transaction ends.
 
     A preview can then run the statements of the real write, and lock none of the real rows.
@@ -102,7 +105,7 @@ def shadow(session: Session, table: str, condition: str = "true") -> None:
         ALTER TABLE shadow RENAME TO {table}; ANALYZE {table};
         DISCARD PLANS
     """  # without DISCARD PLANS, a prepared statement would go on using the real table
-    driver(session).execute(statements.encode(), prepare=False)
+    driver_connection(session).execute(statements.encode(), prepare=False)
 
 
 def is_among(column: SQLColumnExpression[Any], values: Iterable[str]) -> ColumnElement[bool]:

@@ -11,7 +11,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Engine, create_engine, event
 
-from rankdesk.core.database import USE_ANOTHER
+from rankdesk.core.database import EXTERNAL_POSTGRES_HINT
 from rankdesk.core.database.poolers import refuse_transaction_pooling
 from rankdesk.core.database.watchdog import watchdog
 from rankdesk.core.errors import RankdeskError
@@ -42,7 +42,7 @@ def connect(settings: Settings) -> Iterator[Engine]:
         if settings.database_url:
             options = _parse_url(settings.database_url.get_secret_value())
         elif sys.platform == "win32":
-            raise RankdeskError(f"The embedded Postgres does not run on Windows. {USE_ANOTHER}")
+            raise RankdeskError(f"The embedded Postgres does not run on Windows. {EXTERNAL_POSTGRES_HINT}")
         else:
             from rankdesk.core.database.embedded import USER, embedded_postgres
 
@@ -82,7 +82,7 @@ def _set_up_session(connection: psycopg.Connection[Any], _: Any) -> None:
 
 def _connect_to_embedded(home: Path, options: dict[str, Any], *event_args: Any) -> psycopg.Connection[Any]:
     """Connect to the embedded server, and restart it if it has died, since nothing else supervises it."""
-    from rankdesk.core.database.embedded import revive
+    from rankdesk.core.database.embedded import restart_if_dead
 
     parameters: dict[str, Any] = event_args[-1]
     try:
@@ -90,7 +90,7 @@ def _connect_to_embedded(home: Path, options: dict[str, Any], *event_args: Any) 
     except psycopg.errors.ConnectionTimeout:
         raise  # it is frozen, not dead
     except psycopg.OperationalError:
-        options["host"] = str(revive(home))
+        options["host"] = str(restart_if_dead(home))
         return psycopg.connect(**parameters | options)
 
 

@@ -21,25 +21,25 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from rankdesk.core.database import USE_ANOTHER
+from rankdesk.core.database import EXTERNAL_POSTGRES_HINT
 from rankdesk.core.database.postmaster import (
     PID_FILE,
     SOCKET_NAME,
     USER,
     is_listening,
-    may_run_unlocked,
-    reachable_sockets,
+    may_have_lockless_server,
+    reachable_socket_folder,
     read_pid_file,
     request_shutdown,
 )
-from rankdesk.core.database.programs import Programs
+from rankdesk.core.database.programs import PostgresLauncher
 from rankdesk.core.errors import RankdeskError, UnavailableError
 
-__all__ = ["USER", "embedded_postgres", "revive"]
+__all__ = ["USER", "embedded_postgres", "restart_if_dead"]
 
 DATA, LOG, SERVER_LOCK = "postgres", "postgres.log", "server.lock"
 RUN_PREFIX = "rankdesk-postgres-"
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 DYING_SECONDS = 5
 MIN_FREE_BYTES = 50_000_000  # a new database takes about this much
 OPTIONS = ("-p", "5432", "-c", "listen_addresses=", "-c", "unix_socket_permissions=0700", "-c", "jit=off")
@@ -66,7 +66,7 @@ def embedded_postgres(home: Path) -> Iterator[Path]:
                 fcntl.flock(users_lock, fcntl.LOCK_UN)
 
 
-def revive(home: Path) -> Path:
+def restart_if_dead(home: Path) -> Path:
     """Restart the server if it has died, and return its socket's folder. The caller must have joined."""
     if not (home / DATA).exists():
         raise UnavailableError(f"The database is not available: {home / DATA} is gone.")
@@ -101,18 +101,18 @@ def _join_or_start(home: Path) -> Path:
             is_free, server = _try_lock(lock), read_pid_file(data)
             lock.seek(0)
             last_run_folder = Path(lock.read())
-            if is_free and server and server.sockets.parent == last_run_folder:
+            if is_free and server and server.socket_folder.parent == last_run_folder:
                 # The server has ended. Postgres would mistake a process that reuses its id for a running
                 # server.
                 (data / PID_FILE).unlink()
-            if is_free and not may_run_unlocked(data, home / LOG):
-                _remove_run_folder(server.sockets.parent if server else last_run_folder)
+            if is_free and not may_have_lockless_server(data, home / LOG):
+                _remove_run_folder(server.socket_folder.parent if server else last_run_folder)
                 return _start(home, lock)
-            socket_folder = server and reachable_sockets(server, data)
+            socket_folder = server and reachable_socket_folder(server, data)
             if server and socket_folder and server.status == "ready":
                 return socket_folder
             if time.monotonic() - started_at > (
-                DYING_SECONDS if is_free and not socket_folder else PATIENCE_SECONDS
+                DYING_SECONDS if is_free and not socket_folder else TIMEOUT_SECONDS
             ):
                 remedy = f" If none is running anywhere, delete {data / PID_FILE}." if is_free else ""
                 raise UnavailableError(
@@ -130,8 +130,8 @@ def _start(home: Path, lock: IO[str]) -> Path:
     try:
         lock.truncate(0)
         os.write(lock.fileno(), bytes(run_folder))
-        programs = Programs(run_folder, lock)
-        socket_folder = programs.private_folder(run_folder / "socket")
+        programs = PostgresLauncher(run_folder, lock)
+        socket_folder = programs.make_private_folder(run_folder / "socket")
         with open(log, "w", opener=lambda path, flags: os.open(path, flags | os.O_APPEND, 0o600)) as output:
             if not data.exists():
                 _init_data_folder(programs, data, output)
@@ -139,7 +139,7 @@ def _start(home: Path, lock: IO[str]) -> Path:
             # The second socket, in the data folder, is for other containers. Postgres does without it on a
             # file system that can hold none.
             process = programs.start("postgres", data, ["-k", f"{socket_folder},.", *OPTIONS], output)
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while process.poll() is None and time.monotonic() < deadline:
             if read_pid_file(data) == (process.pid, socket_folder, "ready"):
                 threading.Thread(target=process.wait, name="postgres", daemon=True).start()  # reaps it
@@ -152,16 +152,16 @@ def _start(home: Path, lock: IO[str]) -> Path:
         if shutil.disk_usage(home).free < MIN_FREE_BYTES:
             cause = f"the disk of {home} is full. Free some space, and try again."
         else:
-            cause = f"{str(error) or _logged_error(log)}. {USE_ANOTHER}"
+            cause = f"{str(error) or _logged_error(log)}. {EXTERNAL_POSTGRES_HINT}"
         raise UnavailableError(f"The embedded Postgres did not start: {cause}") from None
 
 
-def _init_data_folder(programs: Programs, data: Path, output: IO[str]) -> None:
+def _init_data_folder(programs: PostgresLauncher, data: Path, output: IO[str]) -> None:
     """Run initdb under a temporary name, so that an interrupted start leaves no partial data folder."""
     unfinished = data.with_suffix(".new")
     shutil.rmtree(unfinished, ignore_errors=True)
     options = ["--username", USER, "--auth", "trust", "--encoding", "UTF8", "--no-locale"]
-    if programs.start("initdb", programs.private_folder(unfinished), options, output).wait():
+    if programs.start("initdb", programs.make_private_folder(unfinished), options, output).wait():
         raise subprocess.SubprocessError
     unfinished.rename(data)
 
@@ -174,13 +174,13 @@ def _logged_error(log: Path) -> str:
 def _stop(home: Path) -> None:
     """Stop the server and wait for it to end. A frozen one, which does not begin to stop, is left running."""
     data = home / DATA
-    if not (server := read_pid_file(data)) or not (socket_folder := reachable_sockets(server, data)):
+    if not (server := read_pid_file(data)) or not (socket_folder := reachable_socket_folder(server, data)):
         return
     request_shutdown(server, socket_folder)
     if _wait_until(lambda: read_pid_file(data) != server, DYING_SECONDS) and _wait_until(
-        lambda: not (data / PID_FILE).exists(), PATIENCE_SECONDS
+        lambda: not (data / PID_FILE).exists(), TIMEOUT_SECONDS
     ):
-        _remove_run_folder(server.sockets.parent)
+        _remove_run_folder(server.socket_folder.parent)
 
 
 def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:

@@ -13,7 +13,7 @@ from math import inf
 from sqlalchemy import func, select, text
 from sqlalchemy.orm import Session
 
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 
 # A writer with the commit lock holds up every other, so it waits only this long for a row.
 ROW_WAIT_SECONDS = 1
@@ -34,7 +34,7 @@ class Lock(IntEnum):
 
 
 @contextmanager
-def waiting_until(deadline: float) -> Iterator[None]:
+def lock_deadline(deadline: float) -> Iterator[None]:
     """Cut every wait for a lock in this thread short at `deadline`, a reading of `time.monotonic`."""
     token = _deadline.set(deadline)
     try:
@@ -48,7 +48,7 @@ def time_left(seconds: float) -> float:
     return min(seconds, max(_deadline.get() - time.monotonic(), MIN_WAIT_SECONDS))
 
 
-def limit_waits(session: Session, seconds: float) -> None:
+def set_lock_timeout(session: Session, seconds: float) -> None:
     """Make each of the transaction's waits for a lock or a row raise `LockNotAvailable` after `seconds`."""
     seconds = time_left(seconds)
     _execute(session, f"SET LOCAL lock_timeout = {0 if seconds == inf else int(1000 * seconds)}")
@@ -56,11 +56,11 @@ def limit_waits(session: Session, seconds: float) -> None:
 
 def acquire(session: Session, lock: Lock, seconds: float = inf) -> None:
     """Wait for a lock, and raise `LockNotAvailable` after `seconds`. Later waits have the same limit."""
-    limit_waits(session, seconds)
+    set_lock_timeout(session, seconds)
     _execute(session, f"SELECT pg_advisory_xact_lock({lock.value})")
 
 
-def acquire_briefly(session: Session, seconds: float, idle_seconds: float) -> None:
+def acquire_commit_lock(session: Session, seconds: float, idle_seconds: float) -> None:
     """Wait up to `seconds` for the commit lock.
 
     Postgres ends the session, and so frees the lock, if the process is then silent for `idle_seconds`.
@@ -86,4 +86,4 @@ def count_waiting(session: Session) -> int:
 
 
 def _execute(session: Session, statements: str) -> None:
-    driver(session).execute(statements.encode(), prepare=False)
+    driver_connection(session).execute(statements.encode(), prepare=False)

@@ -34,7 +34,7 @@ class Postmaster(NamedTuple):
     """
 
     pid: int
-    sockets: Path
+    socket_folder: Path
     status: str
 
 
@@ -58,10 +58,10 @@ def is_listening(socket_folder: Path) -> bool:
         return True
 
 
-def reachable_sockets(server: Postmaster, data: Path) -> Path | None:
+def reachable_socket_folder(server: Postmaster, data: Path) -> Path | None:
     """Return a folder whose socket reaches the server: its own in /tmp, else the data folder, else None."""
-    if is_listening(server.sockets):
-        return server.sockets
+    if is_listening(server.socket_folder):
+        return server.socket_folder
     if (data / SOCKET_NAME).exists() and is_listening(shared := _short_path(data)):
         return shared
     return None
@@ -82,13 +82,13 @@ def _short_path(folder: Path) -> Path:
     return _links[folder]
 
 
-def may_run_unlocked(data: Path, log: Path) -> bool:
+def may_have_lockless_server(data: Path, log: Path) -> bool:
     """Check whether a server that holds no `server.lock`, as in the first release, may still be running.
 
     Each of its processes has the log open for writing, and Linux refuses a lease on such a file in every
     namespace. Other systems have no namespaces, so Postgres's own check of its pid file is enough there.
     """
-    if (server := read_pid_file(data)) and is_listening(server.sockets):
+    if (server := read_pid_file(data)) and is_listening(server.socket_folder):
         return True
     if sys.platform != "linux" or not (data / PID_FILE).exists():
         return False

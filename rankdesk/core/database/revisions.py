@@ -26,7 +26,7 @@ def claim_revision(session: Session, headroom: int = 0) -> int:
     return int(revision)
 
 
-def skip_to(session: Session, revision: int) -> None:
+def advance_revisions_to(session: Session, revision: int) -> None:
     """Advance the sequence, so that later changes get higher numbers than this reserved one."""
     session.execute(SKIP_TO, {"revision": revision})
 

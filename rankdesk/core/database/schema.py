@@ -20,7 +20,7 @@ OWN_SCHEMA_HINT = (
 )
 
 
-def revisions() -> list[str]:
+def migration_ids() -> list[str]:
     """List the migrations' ids in order. They come from the file names, because importing Alembic is slow."""
     return sorted(path.name.split("_")[0] for path in (FOLDER / "versions").glob("[0-9]*.py"))
 
@@ -32,7 +32,7 @@ def is_current(connection: Connection) -> bool:
     if "alembic_version" in missing:
         return False
     revision = connection.scalar(text("SELECT to_jsonb(ver) ->> 'version_num' FROM alembic_version AS ver"))
-    known = revisions()
+    known = migration_ids()
     if revision in known and not missing:
         return revision == known[-1]
     if revision and re.fullmatch(r"\d{4}", revision) and revision > known[-1]:

@@ -3,7 +3,7 @@
 from psycopg import sql
 from sqlalchemy.orm import Session
 
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 
 # Tables that this transaction has more than doubled, by the planner's count. Below 50 rows any plan is quick.
 GROWN_TABLES = """
@@ -19,6 +19,6 @@ def analyze_grown_tables(session: Session) -> None:
     deletion or a cancelled import, and plan joins that take hours. A table that is being vacuumed is
     skipped, since waiting for it could hold up other writers.
     """
-    connection = driver(session)
+    connection = driver_connection(session)
     for (table,) in connection.execute(GROWN_TABLES).fetchall():
         connection.execute(sql.SQL("ANALYZE (SKIP_LOCKED) {}").format(sql.Identifier(table)))

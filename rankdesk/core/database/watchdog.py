@@ -15,7 +15,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from sqlalchemy import Engine, event
 
-from rankdesk.core.logs import logging_failure
+from rankdesk.core.logs import log_and_suppress
 
 CHECK_INTERVAL_SECONDS = 2
 
@@ -43,7 +43,7 @@ def watchdog(engine: Engine, probe: Callable[[], Connection]) -> Iterator[None]:
     def watch() -> None:
         busy_before: set[Connection] = set()
         while not stopping.wait(CHECK_INTERVAL_SECONDS):
-            with logging_failure("Checking whether Postgres answers"):
+            with log_and_suppress("Checking whether Postgres answers"):
                 busy_now = busy_connections()
                 if busy_now & busy_before and _is_frozen(probe):
                     _disconnect(busy_connections())

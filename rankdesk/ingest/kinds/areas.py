@@ -14,22 +14,22 @@ from sqlalchemy.orm import Session
 from models import AreaRow, HomeRow, MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
-from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.core.errors import RankdeskError, command_hint
 from rankdesk.ingest.known_homes import refuse_demo
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing import limits
-from rankdesk.ingest.parsing.bad_rows import free_name, writing
+from rankdesk.ingest.parsing.bad_rows import open_bad_rows_file, unused_bad_rows_path
 from rankdesk.ingest.parsing.columns import Texts
 from rankdesk.ingest.parsing.geojson import read_features
-from rankdesk.ingest.parsing.headers import key_of
-from rankdesk.ingest.parsing.texts import read_code, tidy
+from rankdesk.ingest.parsing.headers import header_key
+from rankdesk.ingest.parsing.texts import normalize_cells, read_code
 from rankdesk.ingest.pipeline import ACTION, conclude, run_import
 from rankdesk.ingest.report import BadRowsError, Fault, Listing, NoMarketError, Problem, Report
 from rankdesk.inventory.markets import existing_market
-from rankdesk.inventory.places import FAR_MILES
+from rankdesk.inventory.places.lookup import FAR_MILES
 from rankdesk.store.desk import BulkWrite, Desk
 from strategies.base.geo import Point, miles_to
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.index.text import fold
 
 NAME_KEYS = (
@@ -51,7 +51,8 @@ class WhichPropertyError(RankdeskError):
     def __init__(self, path: Path, properties: list[str]) -> None:
         has = f"They have: {', '.join(properties[:40])}." if properties else "They have no properties at all."
         super().__init__(
-            f"Say which property names the areas in {path.name}{by_command('--column name=PROPERTY')}. {has}"
+            f"Say which property names the areas in {path.name}{command_hint('--column name=PROPERTY')}. "
+            f"{has}"
         )
         self.properties = properties
 
@@ -63,8 +64,8 @@ def import_areas(
     actor.require_write(ACTION)
     options.progress("Reading outlines", 0)
     features = read_features(path)
-    limits.at_most(len(features), limits.AREAS, "areas")
-    bad_rows_file = cache(lambda: options.bad_rows or free_name(path, ".geojson"))
+    limits.require_at_most(len(features), limits.AREAS, "areas")
+    bad_rows_file = cache(lambda: options.bad_rows or unused_bad_rows_path(path, ".geojson"))
 
     def work(write: BulkWrite) -> Report:
         market_row = _target_market(write.session, market)
@@ -98,7 +99,7 @@ def import_areas(
             write, market_row, {code: shapely.union_all(shapes).wkb for code, shapes in parts.items()}
         )
         report = Report(
-            subject=f"{count(len(parts), 'area')} into {market_row.name}",
+            subject=f"{count_noun(len(parts), 'area')} into {market_row.name}",
             counts={verdict: len(names) for verdict, names in verdicts.items()},
             markets=[market_row.name],
             listings=[
@@ -118,13 +119,13 @@ def import_areas(
             problems=problems,
         )
         if unoutlined := sorted(codes - parts.keys()):
-            shown = listing(
+            shown = join_with_and(
                 [*unoutlined[:5], f"{len(unoutlined) - 5:,} more"] if len(unoutlined) > 5 else unoutlined
             )
             report.notes.append(f"The file has no outline for these areas of the homes: {shown}.")
         if bad and (options.bad_rows or not options.dry_run):
             target = bad_rows_file()
-            with writing(target, path, "utf-8") as file:
+            with open_bad_rows_file(target, path, "utf-8") as file:
                 json.dump(
                     {"type": "FeatureCollection", "features": [features[number - 1] for number in bad]}, file
                 )
@@ -157,7 +158,7 @@ def _area_names(features: list[dict[str, Any]], key: str) -> list[str]:
     cells = Texts.from_list(
         ["" if value is None else str(value).encode("utf-8", "replace").decode() for value in values]
     )
-    names = read_code(cells.renamed(tidy(cells.distinct))).values
+    names = read_code(cells.with_distinct(normalize_cells(cells.distinct))).values
     assert isinstance(names, Texts)
     return [names[row] for row in range(len(features))]
 
@@ -172,7 +173,7 @@ def _name_property(path: Path, features: list[dict[str, Any]], codes: set[str], 
     if options.columns:
         if options.columns.keys() - {"name", "area"}:
             raise RankdeskError("The only field of an areas file is name.")
-        wanted = [key_of(next(iter(options.columns.values())))]
+        wanted = [header_key(next(iter(options.columns.values())))]
     else:
         folded = set(map(fold, codes))
         matches = {key: len(folded.intersection(map(fold, _area_names(features, key)))) for key in keys}
@@ -183,7 +184,7 @@ def _name_property(path: Path, features: list[dict[str, Any]], codes: set[str], 
         wanted = list(NAME_KEYS)
     for wanted_key in wanted:
         for key in keys:
-            if key_of(key) == wanted_key:
+            if header_key(key) == wanted_key:
                 return key
     raise WhichPropertyError(path, keys)
 

@@ -3,11 +3,11 @@
 from rankdesk.ingest.known_homes import HOME_ID
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
-from rankdesk.ingest.parsing.values import LINK
+from rankdesk.ingest.parsing.values import LISTING_LINK
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY
 from strategies.base.arrays import day_number
 
-EXPIRY = ("valid until", "valid to", "expires on", "expiry", "expiry date", "expiration date")
+EXPIRY_HEADERS = ("valid until", "valid to", "expires on", "expiry", "expiry date", "expiration date")
 
 
 def day_column(name: str, label: str, *headers: str) -> Column:
@@ -40,12 +40,12 @@ PRIORITIES = Format(
             "until",
             "to",
             "expires",
-            *EXPIRY,
+            *EXPIRY_HEADERS,
         ),
         day_column("stay_from", "Only stays from", "stays from", "only stays from"),
         day_column("stay_until", "Only stays until", "stays until", "only stays until", "stay to"),
         Column("export_mark", "Export mark", "code"),
-        LINK,
+        LISTING_LINK,
     ),
     (Need((("id",),), "has no column with the home's id"), Need((("priority",),), "has no priority column")),
     limits.PRIORITY_ROWS,

@@ -16,20 +16,20 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Texts
 from rankdesk.ingest.parsing.layout import Layout
-from rankdesk.ingest.parsing.sources import cells_inside, unwrapped
+from rankdesk.ingest.parsing.sources import split_wrapped_row, unwrap_row
 from rankdesk.ingest.parsing.tags import TagReader
-from rankdesk.ingest.parsing.texts import tidy
+from rankdesk.ingest.parsing.texts import normalize_cells
 from strategies.base.arrays import Ints
 
 CHUNK_CELLS = 100_000
 BATCH_ROWS = 200  # too few to start the garbage collector
-TOTAL = re.compile(
+TOTAL_LABEL = re.compile(
     r"(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|average)\b:?(?: \(.*\))?", re.I
 )
-REMARK = re.compile(r"#|//|```|\S+ \S+ \S|.*:|\(?\d+ (?:rows?|records?)", re.I)
-SENTENCE = re.compile(r"#+ ?[^\W\d]+:? \S")
-VALUE = re.compile(r"[-+$€£]?\d[\d.,:/-]*").fullmatch
-ORDINARY_KEY = re.compile(r"[\w.-]*\d[\w.-]*").fullmatch
+COMMENT_START = re.compile(r"#|//|```|\S+ \S+ \S|.*:|\(?\d+ (?:rows?|records?)", re.I)
+COMMENT_SENTENCE = re.compile(r"#+ ?[^\W\d]+:? \S")
+NUMERIC_CELL = re.compile(r"[-+$€£]?\d[\d.,:/-]*").fullmatch
+ID_LIKE_KEY = re.compile(r"[\w.-]*\d[\w.-]*").fullmatch
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +41,18 @@ class Body:
     "total".
     """
 
-    numbers: Ints
+    row_numbers: Ints
     cells: dict[str, Texts]
-    misshapen: dict[int, int]
-    passed_over: dict[str, list[int]]
+    ragged_rows: dict[int, int]
+    non_data_rows: dict[str, list[int]]
 
 
 def read_body(layout: Layout, report_progress: Callable[[float], None]) -> Body:
     """Read the mapped columns of all rows below the header, dictionary-encoding them a chunk at a time."""
     width, columns = len(layout.header), layout.columns
-    key_index = layout.places[next(iter(columns))]
+    key_index = layout.column_indexes[next(iter(columns))]
     named_width = max(index + 1 for index, header in enumerate(layout.header) if header.strip())
-    picked = [layout.places[name] for name in columns]
+    picked = [layout.column_indexes[name] for name in columns]
     picked = picked if len(picked) > 1 else [key_index, key_index]  # so that `pick` gives a tuple
     pick = itemgetter(*picked)
     chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
@@ -64,21 +64,21 @@ def read_body(layout: Layout, report_progress: Callable[[float], None]) -> Body:
     short, long, ends_empty = dict[int, int](), dict[int, int](), False
 
     def flush() -> None:
-        limits.at_most(len(row_numbers), layout.form.most_rows, "rows")
+        limits.require_at_most(len(row_numbers), layout.table_format.max_rows, "rows")
         cells = pa.array(pending, pa.large_string())
         for index, name in enumerate(columns):
             encoded = cells[index::stride].dictionary_encode()
-            texts = tidy(encoded.dictionary)
-            texts = (tags[name].numbered(texts) if name in tags else texts).dictionary_encode()
+            texts = normalize_cells(encoded.dictionary)
+            texts = (tags[name].encode(texts) if name in tags else texts).dictionary_encode()
             chunks[name].append(texts.take(encoded.indices))
         pending.clear()
 
     def add_row(number: int, row: list[str]) -> None:
         nonlocal ends_empty
-        if len(row) != width or not ORDINARY_KEY(row[key_index]):
+        if len(row) != width or not ID_LIKE_KEY(row[key_index]):
             if is_table and not any(cell.strip(" \t\x1a\xa0") for cell in row):
                 return
-            row = unwrapped(row, width)
+            row = unwrap_row(row, width)
             if is_table and (
                 row_type := _non_data_type(row, layout.header, key_index, is_first=not row_numbers)
             ):
@@ -111,7 +111,10 @@ def read_body(layout: Layout, report_progress: Callable[[float], None]) -> Body:
     flush()
     # Some programs leave out every empty cell at the end of a row. Anywhere else, a short row is damage.
     trimmed = len(short) > 1 and not ends_empty
-    cells = {name: (tags[name].column if name in tags else Texts.of)(chunks.pop(name)) for name in columns}
+    cells = {
+        name: (tags[name].build_column if name in tags else Texts.from_chunks)(chunks.pop(name))
+        for name in columns
+    }
     return Body(
         np.frombuffer(row_numbers, np.int64), cells, long if trimmed else short | long, dict(non_data_rows)
     )
@@ -121,7 +124,7 @@ def _are_plain_data(rows: list[list[str]], width: int, key_index: int) -> bool:
     """Return whether all rows have the header's width and a key that looks like an id."""
     if set(map(len, rows)) != {width}:
         return False
-    return all(map(ORDINARY_KEY, filterfalse(str.isdigit, set(map(itemgetter(key_index), rows)))))
+    return all(map(ID_LIKE_KEY, filterfalse(str.isdigit, set(map(itemgetter(key_index), rows)))))
 
 
 def _is_comment(cells: list[str], header: list[str]) -> bool:
@@ -130,13 +133,13 @@ def _is_comment(cells: list[str], header: list[str]) -> bool:
     left_edge = next(index for index, title in enumerate(header) if title.strip())
     if not filled or filled[0] > left_edge:
         return False
-    text, pieces = cells[filled[0]], cells_inside(cells)[0] or cells
-    values = sum(bool(VALUE(piece.strip())) for piece in pieces[1:])
+    text, pieces = cells[filled[0]], split_wrapped_row(cells)[0] or cells
+    values = sum(bool(NUMERIC_CELL(piece.strip())) for piece in pieces[1:])
     if len(filled) == 1:
-        is_row = values > 1 or (values == 1 and bool(ORDINARY_KEY(pieces[0])))
-        return len(header) > 1 and bool(REMARK.match(text)) and not is_row
+        is_row = values > 1 or (values == 1 and bool(ID_LIKE_KEY(pieces[0])))
+        return len(header) > 1 and bool(COMMENT_START.match(text)) and not is_row
     # A sentence that its commas have split may hold a year, but is not a full row with a number.
-    return bool(SENTENCE.match(text)) and values + (len(filled) >= len(header)) <= 1
+    return bool(COMMENT_SENTENCE.match(text)) and values + (len(filled) >= len(header)) <= 1
 
 
 def _non_data_type(row: list[str], header: list[str], key_index: int, *, is_first: bool) -> str | None:
@@ -146,7 +149,7 @@ def _non_data_type(row: list[str], header: list[str], key_index: int, *, is_firs
     key_cell = cells[key_index] if key_index < len(cells) else ""
     if _is_comment(cells, header):
         return "comment"
-    if TOTAL.fullmatch(key_cell) or (not key_cell and any(map(TOTAL.fullmatch, filled))):
+    if TOTAL_LABEL.fullmatch(key_cell) or (not key_cell and any(map(TOTAL_LABEL.fullmatch, filled))):
         return "total"
     if [cell.lstrip("\ufeff") for cell in cells] == [cell.strip() for cell in header]:
         return "repeated header"

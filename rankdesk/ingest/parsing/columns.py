@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from strategies.base.arrays import Floats, Ints, Mask
 
-Kind = Literal[
+ColumnKind = Literal[
     "id", "code", "text", "tags", "choice", "status", "flag", "date", "moment", "attribute",
     "number", "whole", "money", "rating", "latitude", "longitude", "point",
 ]  # fmt: skip
@@ -29,9 +29,9 @@ class Column:
 
     name: str
     label: str
-    kind: Kind
+    kind: ColumnKind
     headers: tuple[str, ...] = ()
-    maybe: tuple[str, ...] = ()
+    vague_headers: tuple[str, ...] = ()
     filled: bool = False  # whether an empty cell makes the row bad
     lowest: float = 0
     highest: float = 1_000_000_000
@@ -39,7 +39,7 @@ class Column:
     units: str = ""
     unless: tuple[str, ...] = ()
     advisory: bool = False
-    zoned: bool = False
+    keeps_instants: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ class Need:
     `strict` is off, which leaves the decision to the importer.
     """
 
-    ways: tuple[tuple[str, ...], ...]
-    lack: str
+    alternatives: tuple[tuple[str, ...], ...]
+    missing_message: str
     strict: bool = True
 
     def is_met(self, fields: Mapping[str, Any]) -> bool:
-        return any(all(name in fields for name in alternative) for alternative in self.ways)
+        return any(all(name in fields for name in alternative) for alternative in self.alternatives)
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,11 @@ class Format:
     name: str
     columns: tuple[Column, ...]
     needs: tuple[Need, ...]
-    most_rows: int
+    max_rows: int
     keeps_attributes: bool = False
-    guess: Callable[[Sequence[str]], dict[str, int]] = lambda keys: {}
-    revise: Callable[[dict[str, int], Sequence[str], Collection[str]], None] = lambda *arguments: None
-    also_from: str | None = None
+    guess_columns: Callable[[Sequence[str]], dict[str, int]] = lambda keys: {}
+    revise_columns: Callable[[dict[str, int], Sequence[str], Collection[str]], None] = lambda *arguments: None
+    other_file_format: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,26 +86,26 @@ class Texts:
     codes: Ints
 
     @classmethod
-    def of(cls, chunks: Sequence[pa.Array]) -> Self:
+    def from_chunks(cls, chunks: Sequence[pa.Array]) -> Self:
         """Build a column from dictionary-encoded chunks, whose dictionaries may differ."""
         combined = pa.chunked_array(chunks).unify_dictionaries().combine_chunks()
         return cls(combined.dictionary, combined.indices.to_numpy())
 
     @classmethod
     def from_list(cls, texts: Sequence[str]) -> Self:
-        return cls.of([pa.array(texts, pa.large_string()).dictionary_encode()])
+        return cls.from_chunks([pa.array(texts, pa.large_string()).dictionary_encode()])
 
     def __getitem__(self, row: int) -> str:
         return str(self.distinct[int(self.codes[row])].as_py())
 
-    def renamed(self, texts: pa.Array) -> "Texts":
+    def with_distinct(self, texts: pa.Array) -> "Texts":
         """Return the column with each distinct value replaced. Values that become equal are merged."""
         merged = texts.dictionary_encode()
         return Texts(merged.dictionary, merged.indices.to_numpy()[self.codes])
 
     def matches(self, pattern: str) -> Mask:
         """Return which rows match a regular expression in full."""
-        return matching(self.distinct, pattern)[self.codes]
+        return full_matches(self.distinct, pattern)[self.codes]
 
     @property
     def blank(self) -> Mask:
@@ -117,13 +117,13 @@ class Texts:
         return pc.if_else(pc.equal(texts, ""), None, texts)
 
 
-def matching(texts: pa.Array, pattern: str) -> Mask:
+def full_matches(texts: pa.Array, pattern: str) -> Mask:
     """Return whether each text matches a regular expression in full."""
     return pc.match_substring_regex(texts, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
 
 
 @dataclass(frozen=True, eq=False)
-class Objection:
+class InvalidCells:
     """The rows whose cell in one column is invalid for one cause.
 
     `option` names the field of `Options` that would resolve it.
@@ -135,7 +135,7 @@ class Objection:
 
 
 @dataclass(eq=False)
-class Parsed:
+class ParsedColumn:
     """A parsed column: its values, a description of how they were read, and its invalid cells.
 
     Numbers, day numbers and flags are NaN where unknown. A moment is seconds since 1970; where `is_naive`, it
@@ -144,8 +144,8 @@ class Parsed:
     """
 
     values: Floats | Texts
-    how: str
-    objections: list[Objection] = field(default_factory=list)
+    description: str
+    invalid_cells: list[InvalidCells] = field(default_factory=list)
     currencies: Texts | None = None
-    local: Mask | None = None
+    is_naive: Mask | None = None
     instants: Floats | None = None

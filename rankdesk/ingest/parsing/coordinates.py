@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from rankdesk.ingest.parsing.columns import Texts, matching
-from rankdesk.ingest.parsing.numbers import PLAIN
+from rankdesk.ingest.parsing.columns import Texts, full_matches
+from rankdesk.ingest.parsing.numbers import PLAIN_NUMBER
 
 NUMBER = r"\d+(?:[.,]\d+)?"
 ANGLE = re.compile(
@@ -15,14 +15,16 @@ ANGLE = re.compile(
 )
 WELL_KNOWN_TEXT = re.compile(r"(?:SRID=4326;)?POINT ?\( ?(\S+) (\S+) ?\)", re.IGNORECASE)
 # Tried in order, least ambiguous first, since a comma can also be the decimal mark.
-BETWEEN = tuple(map(re.compile, (r" *[;|/] *", r" *, +", r"(?<=[NS]) +", r",", r" +")))
+PAIR_SEPARATORS = tuple(map(re.compile, (r" *[;|/] *", r" *, +", r"(?<=[NS]) +", r",", r" +")))
 
 
-def as_decimals(cells: Texts, letters: str) -> Texts:
+def to_decimal_degrees(cells: Texts, letters: str) -> Texts:
     """Rewrite angles such as 82°33′W as decimal degrees. `letters` is "NS" or "EW"."""
-    if matching(cells.distinct, f"|{PLAIN}").all():
+    if full_matches(cells.distinct, f"|{PLAIN_NUMBER}").all():
         return cells
-    return cells.renamed(pa.array([_decimal_degrees(text, letters) for text in cells.distinct.to_pylist()]))
+    return cells.with_distinct(
+        pa.array([_decimal_degrees(text, letters) for text in cells.distinct.to_pylist()])
+    )
 
 
 def _decimal_degrees(text: str, letters: str) -> str:
@@ -50,7 +52,7 @@ def split_pair(cells: Texts, header: str) -> tuple[Texts, Texts]:
     latitudes, longitudes = zip(
         *(_split_cell(text, step) for text in cells.distinct.to_pylist()), strict=True
     )
-    return cells.renamed(pa.array(latitudes)), cells.renamed(pa.array(longitudes))
+    return cells.with_distinct(pa.array(latitudes)), cells.with_distinct(pa.array(longitudes))
 
 
 def _split_cell(text: str, step: int) -> list[str]:
@@ -59,7 +61,7 @@ def _split_cell(text: str, step: int) -> list[str]:
         return [point[2], point[1]]
     if not re.fullmatch(r"\d+,\d+", text):  # more likely one number than two whole degrees
         inside = " ".join(text.strip("()[] ").split())
-        for separator in BETWEEN:
+        for separator in PAIR_SEPARATORS:
             if len(halves := separator.split(inside)) == 2:
                 return halves[::step]
     return [text and f"{text} alone"] * 2

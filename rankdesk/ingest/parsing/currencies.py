@@ -7,21 +7,21 @@ import numpy as np
 import pyarrow as pa
 from babel.numbers import is_currency
 
-from rankdesk.ingest.parsing.columns import Column, Objection, Parsed, Texts, matching
+from rankdesk.ingest.parsing.columns import Column, InvalidCells, ParsedColumn, Texts, full_matches
 from rankdesk.ingest.parsing.numbers import CURRENCY, currency_codes, is_currency_sign, same_currency
-from rankdesk.ingest.parsing.texts import UNKNOWN
+from rankdesk.ingest.parsing.texts import UNKNOWN_CELL
 from strategies.base.arrays import Ints
 
 CURRENCY_COLUMN = Column(
     "currency", "Currency", "text", ("currency code", "price currency", "währung", "moneda", "devise")
 )
 # As in "Price (EUR)", "Rate [€/night]", "price_pln" and "Price in CHF".
-IN_HEADER = re.compile(
+HEADER_CURRENCY = re.compile(
     rf"\s*[(\[](?:in )?(?P<inside>{CURRENCY})(?: ?(?:/|per ) ?\w+)?[)\]]"
     rf"|[ _,]+(?:in[ _])?(?P<last>{CURRENCY})$"
 )
 # Currency codes that are more likely ordinary words, unless a header has them in capitals.
-WORDS = ("all", "top", "try", "cup", "pen", "mad", "sos", "bob", "gel", "mop", "std")
+WORDLIKE_CODES = ("all", "top", "try", "cup", "pen", "mad", "sos", "bob", "gel", "mop", "std")
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,23 @@ class _Tally:
     others: list[int]
 
 
-def split_header(header: str) -> tuple[str, str | None]:
+def split_header_currency(header: str) -> tuple[str, str | None]:
     """Return a header without the currency that it names, and that currency or None."""
-    for match in IN_HEADER.finditer(header):
+    for match in HEADER_CURRENCY.finditer(header):
         sign = match["inside"] or match["last"]
         is_word = sign.isascii() and sign.isalpha() and not (match["inside"] or is_currency(sign.upper()))
-        if is_currency_sign(sign) and not is_word and not (sign.lower() in WORDS and not sign.isupper()):
+        if (
+            is_currency_sign(sign)
+            and not is_word
+            and not (sign.lower() in WORDLIKE_CODES and not sign.isupper())
+        ):
             return header[: match.start()] + header[match.end() :], sign.upper()
     return header, None
 
 
-def settle(amounts: Parsed, header: str, currency_column: Texts | None, markets: Texts | None) -> None:
+def resolve_currencies(
+    amounts: ParsedColumn, header: str, currency_column: Texts | None, markets: Texts | None
+) -> None:
     """Set each amount's currency in place, and mark as invalid those unlike their market's majority.
 
     `currency_column` and `markets` are the file's currency and market columns, if it has them.
@@ -51,12 +57,12 @@ def settle(amounts: Parsed, header: str, currency_column: Texts | None, markets:
     signs = amounts.currencies
     if currency_column is not None:
         texts = [text.upper() for text in currency_column.distinct.to_pylist()]
-        blank = matching(currency_column.distinct, UNKNOWN)
-        currency_column = currency_column.renamed(
+        blank = full_matches(currency_column.distinct, UNKNOWN_CELL)
+        currency_column = currency_column.with_distinct(
             pa.array(np.where(blank, "", texts).tolist(), pa.large_string())
         )
         signs = _merge_currencies(amounts, signs, currency_column, "its currency column")
-    if in_header := split_header(header)[1]:
+    if in_header := split_header_currency(header)[1]:
         everywhere = Texts(pa.array([in_header], pa.large_string()), np.zeros(len(amounts.values), np.int64))
         signs = _merge_currencies(amounts, signs, everywhere, "its header")
     if signs is None:
@@ -75,9 +81,9 @@ def settle(amounts: Parsed, header: str, currency_column: Texts | None, markets:
         mask = np.zeros(len(amounts.values), bool)
         mask[np.concatenate(parts)] = True
         cause = f"is in another currency than the rest of the column ({usual})"
-        amounts.objections.append(Objection(mask, cause))
+        amounts.invalid_cells.append(InvalidCells(mask, cause))
     if outliers:
-        amounts.how += f" in {' and '.join(outliers)}"
+        amounts.description += f" in {' and '.join(outliers)}"
 
 
 def currency_of(signs: Texts, rows: Ints) -> str | None:
@@ -119,7 +125,7 @@ def _more_specific(first: str, second: str) -> str:
     return min(first, second, key=lambda sign: len(currency_codes(sign)))
 
 
-def _merge_currencies(amounts: Parsed, current: Texts | None, stated: Texts, where: str) -> Texts:
+def _merge_currencies(amounts: ParsedColumn, current: Texts | None, stated: Texts, where: str) -> Texts:
     """Merge the rows' currencies with those stated elsewhere, and mark conflicting rows as invalid."""
     if current is None:
         return stated
@@ -132,8 +138,8 @@ def _merge_currencies(amounts: Parsed, current: Texts | None, stated: Texts, whe
         both = sign not in ("", "$") and stated_sign != ""
         conflicts.append(both and not same_currency(sign, stated_sign))
         signs.append(_more_specific(sign, stated_sign) if both else stated_sign or sign)
-    amounts.objections.append(
-        Objection(np.array(conflicts)[codes], f"is in another currency than {where} says")
+    amounts.invalid_cells.append(
+        InvalidCells(np.array(conflicts)[codes], f"is in another currency than {where} says")
     )
     texts = pa.array(signs, pa.large_string())
-    return Texts(texts, codes).renamed(texts)
+    return Texts(texts, codes).with_distinct(texts)

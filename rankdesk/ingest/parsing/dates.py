@@ -13,8 +13,8 @@ from types import MappingProxyType
 import numpy as np
 
 from rankdesk.ingest.options import DateOrder, Options
-from rankdesk.ingest.parsing.columns import Column, Objection, Parsed, Texts, matching
-from rankdesk.ingest.parsing.texts import UNKNOWN
+from rankdesk.ingest.parsing.columns import Column, InvalidCells, ParsedColumn, Texts, full_matches
+from rankdesk.ingest.parsing.texts import UNKNOWN_CELL
 from strategies.base.arrays import Floats, day_number, day_of
 from strategies.index.text import fold
 
@@ -33,43 +33,45 @@ EARLIEST, LATEST = day_number(date(1900, 1, 1)), day_number(date(2199, 12, 31))
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class DateScan:
     """A column's distinct cells as day numbers, read day first and month first. Most agree in both."""
 
     cells: Texts
     days: dict[DateOrder, Floats]
 
     @property
-    def orders(self) -> set[DateOrder]:
+    def proven_orders(self) -> set[DateOrder]:
         """The orders for which there is evidence: some cell is a valid date in that order only."""
         day_first, month_first = (np.isfinite(self.days[order]) for order in DateOrder)
         only_valid = (day_first > month_first, month_first > day_first)
         return {order for order, cells in zip(DateOrder, only_valid, strict=True) if cells.any()}
 
 
-def survey(cells: Texts, words: Mapping[str, str] = MappingProxyType({})) -> Survey:
+def scan_dates(cells: Texts, words: Mapping[str, str] = MappingProxyType({})) -> DateScan:
     """Parse a column's distinct cells in both orders. `words` maps texts to the dates they stand for."""
     texts = (words.get(text.casefold(), text) for text in cells.distinct.to_pylist())
     day_first, month_first = (
         np.array([_parse_both_orders(text) for text in texts], np.float64).reshape(-1, 2).T
     )
-    dotted, slashed = (matching(cells.distinct, rf"\d\d?{mark}.*") for mark in (r"\.", "/"))
+    dotted, slashed = (full_matches(cells.distinct, rf"\d\d?{mark}.*") for mark in (r"\.", "/"))
     if slashed.any() and np.isnan(month_first[dotted]).any() and not np.isnan(day_first[dotted]).any():
         month_first[dotted] = day_first[dotted]  # 14.03.2026 proves the order of dotted dates, not 3/4/2026
-    return Survey(cells, dict(zip(DateOrder, (day_first, month_first), strict=True)))
+    return DateScan(cells, dict(zip(DateOrder, (day_first, month_first), strict=True)))
 
 
-def orders_in(scans: Iterable[Survey]) -> set[DateOrder]:
-    return {order for scan in scans for order in scan.orders}
+def proven_orders_in(scans: Iterable[DateScan]) -> set[DateOrder]:
+    return {order for scan in scans for order in scan.proven_orders}
 
 
-def settle(scan: Survey, column: Column, file_orders: set[DateOrder], options: Options) -> Parsed:
+def resolve_dates(
+    scan: DateScan, column: Column, file_orders: set[DateOrder], options: Options
+) -> ParsedColumn:
     """Return a column's day numbers, in the order that the options, the column or else the file proves.
 
     Without exactly one such order, the cells whose date depends on it are invalid.
     """
     day_first, month_first = (scan.days[order] for order in DateOrder)
-    orders = {options.date_order} if options.date_order else scan.orders or file_orders
+    orders = {options.date_order} if options.date_order else scan.proven_orders or file_orders
     readable = np.isfinite(day_first) | np.isfinite(month_first)
     order_matters = readable & (day_first != month_first)
     if len(orders) == 1:
@@ -82,19 +84,19 @@ def settle(scan: Survey, column: Column, file_orders: set[DateOrder], options: O
     else:
         days, how = np.where(order_matters, np.nan, day_first), "dates"
         cause = "could be day first or month first"
-        if scan.orders:
+        if scan.proven_orders:
             cause = "is in a column with some dates day first and some month first"
     codes = scan.cells.codes
     first, last = max(column.lowest or EARLIEST, EARLIEST), min(column.highest, LATEST)
     invalid_cells = [
-        Objection((~readable & ~matching(scan.cells.distinct, UNKNOWN))[codes], "is not a date"),
-        Objection((readable & np.isnan(days))[codes], cause, "date_order"),
-        Objection(
+        InvalidCells((~readable & ~full_matches(scan.cells.distinct, UNKNOWN_CELL))[codes], "is not a date"),
+        InvalidCells((readable & np.isnan(days))[codes], cause, "date_order"),
+        InvalidCells(
             ((days < first) | (days > last))[codes],
             f"is not between {day_of(first).year} and {day_of(last).year}",
         ),
     ]
-    return Parsed(days[codes], how, invalid_cells)
+    return ParsedColumn(days[codes], how, invalid_cells)
 
 
 def _parse_both_orders(text: str) -> tuple[int | None, int | None]:

@@ -45,10 +45,10 @@ ENCODINGS = {
 }
 # chardet often takes a Western file from Windows for one of these, which garbles its à, ñ or €. The user is
 # therefore asked.
-LIKE_WESTERN = ("mac-roman", "cp850", "cp1250", "iso8859-2", "cp1257", "cp1254")
+CONFUSED_WITH_WESTERN = ("mac-roman", "cp850", "cp1250", "iso8859-2", "cp1257", "cp1254")
 WESTERN = "cp1252"
 SAMPLED_BYTES = 50_000_000
-AROUND = 30  # shown on each side of the first ambiguous character
+CONTEXT_CHARACTERS = 30  # shown on each side of the first ambiguous character
 
 
 class WhichEncodingError(RankdeskError):
@@ -65,11 +65,11 @@ class WhichEncodingError(RankdeskError):
         self.readings = readings
 
 
-def encoding_of(path: Path, options: Options) -> str:
+def detect_encoding(path: Path, options: Options) -> str:
     """Return the encoding that the options name, or else the one that chardet detects."""
     if options.encoding:
         return _canonical_name(options.encoding)
-    with files.unpacked(path) as stream:
+    with files.open_unpacked(path) as stream:
         encoding = chardet.detect(
             stream.read(SAMPLED_BYTES + 1),
             include_encodings={*ENCODINGS, "ascii"},
@@ -87,24 +87,24 @@ def is_unicode(encoding: str) -> bool:
 
 
 def looks_western(encoding: str) -> bool:
-    return encoding in (WESTERN, "iso8859-1", *LIKE_WESTERN)
+    return encoding in (WESTERN, "iso8859-1", *CONFUSED_WITH_WESTERN)
 
 
-def reread(text: str, encoding: str, other: str) -> str:
+def redecode(text: str, encoding: str, other: str) -> str:
     """Return what a text that was decoded with `encoding` would have been with `other`."""
     return text.encode(encoding, "replace").decode(other, "replace")
 
 
-def ask_if_unlike_western(path: Path, encoding: str, columns: Iterable[pa.Array]) -> None:
+def raise_if_ambiguous(path: Path, encoding: str, columns: Iterable[pa.Array]) -> None:
     """Raise `WhichEncodingError` with the first cell that `WESTERN` and `encoding` decode differently."""
     letters = bytes(range(128, 256)).decode(encoding, "ignore")
-    ambiguous = f"[{''.join(letter for letter in letters if reread(letter, encoding, WESTERN) != letter)}]"
+    ambiguous = f"[{''.join(letter for letter in letters if redecode(letter, encoding, WESTERN) != letter)}]"
     for texts in columns:
         if len(affected := texts.filter(pc.match_substring_regex(texts, ambiguous))):
             text = affected[0].as_py()
             first = next(re.finditer(ambiguous, text)).start()
-            cell = " ".join(text[max(0, first - AROUND) : first + AROUND].split())
-            raise WhichEncodingError(path, {encoding: cell, WESTERN: reread(cell, encoding, WESTERN)})
+            cell = " ".join(text[max(0, first - CONTEXT_CHARACTERS) : first + CONTEXT_CHARACTERS].split())
+            raise WhichEncodingError(path, {encoding: cell, WESTERN: redecode(cell, encoding, WESTERN)})
 
 
 def _canonical_name(encoding: str) -> str:

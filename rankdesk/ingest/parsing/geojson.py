@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.core.spreadsheets import spell_number
+from rankdesk.core.spreadsheets import format_cell_number
 from rankdesk.ingest.parsing import files, limits
-from rankdesk.ingest.parsing.headers import key_of
+from rankdesk.ingest.parsing.headers import header_key
 
 # Mapping programs number their features, so this column is the home's id only if no property is.
 FEATURE_ID = "feature id"
@@ -16,9 +16,9 @@ COORDINATES = ("longitude", "latitude")  # in GeoJSON's order
 
 def read_features(path: Path) -> list[dict[str, Any]]:
     """Return the features of a FeatureCollection, a single Feature or a bare list. There is at least one."""
-    with files.unpacked(path) as stream:
+    with files.open_unpacked(path) as stream:
         content = stream.read(limits.OUTLINE_BYTES + 1)
-    limits.at_most(len(content), limits.OUTLINE_BYTES, "bytes of GeoJSON")
+    limits.require_at_most(len(content), limits.OUTLINE_BYTES, "bytes of GeoJSON")
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -45,15 +45,15 @@ def point_rows(path: Path) -> list[list[str]]:
     for feature, point in zip(features, points, strict=True):
         properties = feature.get("properties")
         record = {
-            key_of(name) if key_of(name) in ("id", *COORDINATES) else name: value
+            header_key(name) if header_key(name) in ("id", *COORDINATES) else name: value
             for name, value in (properties.items() if isinstance(properties, dict) else ())
         }
         if "id" in feature:
             record[FEATURE_ID] = feature["id"]
         records.append(record | point)
     names = list(dict.fromkeys(name for record in records for name in record))
-    limits.at_most(len(names), limits.COLUMNS, "properties")
-    limits.at_most(len(names) * len(records), limits.SHEET_CELLS, "values, empty ones included")
+    limits.require_at_most(len(names), limits.COLUMNS, "properties")
+    limits.require_at_most(len(names) * len(records), limits.SHEET_CELLS, "values, empty ones included")
     return [names, *([_format_cell(record.get(name)) for name in names] for record in records)]
 
 
@@ -70,7 +70,7 @@ def _format_cell(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        return spell_number(value)
+        return format_cell_number(value)
     # JSON can hold a lone surrogate, which UTF-8 cannot encode.
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text.encode("utf-8", "replace").decode()

@@ -7,30 +7,30 @@ from functools import lru_cache
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.parsing.columns import Column, Format
-from rankdesk.ingest.parsing.currencies import split_header
-from strategies.base.phrases import listing
-from strategies.index.text import words
+from rankdesk.ingest.parsing.currencies import split_header_currency
+from strategies.base.phrases import join_with_and
+from strategies.index.text import tokenize
 
 # A remark in a header that does not change what the column is, as in "Price (per night)" or "Rating /10".
-REMARK = re.compile(
+HEADER_REMARK = re.compile(
     r"\s*(?:[(\[](?:[A-Z]{3}|\W+|deg\w*|wgs ?84|y/n|yes/no|(?i:per night|optional|required))[)\]]"
     r"|(?i:[(\[]?(?:/|out of |[01] ?- ?)(?:5|10|100)[)\]]?))$"
 )
 
 
 @lru_cache(maxsize=4096)
-def key_of(header: str) -> str:
+def header_key(header: str) -> str:
     """Normalise a header for comparison, dropping letter case, accents, spacing and punctuation."""
-    return "".join(words(header))
+    return "".join(tokenize(header))
 
 
 @lru_cache(maxsize=4096)
 def _bare_key(header: str) -> str:
     """Normalise a header after removing any currency and remark from it."""
-    return key_of(REMARK.sub("", split_header(header.strip())[0]))
+    return header_key(HEADER_REMARK.sub("", split_header_currency(header.strip())[0]))
 
 
-def titles_of(row: Sequence[str]) -> list[str]:
+def unique_titles(row: Sequence[str]) -> list[str]:
     """Return a distinct, readable title for each column, including unnamed and repeated ones."""
     titles, seen = [], Counter[str]()
     for number, cell in enumerate(row, 1):
@@ -40,14 +40,16 @@ def titles_of(row: Sequence[str]) -> list[str]:
     return titles
 
 
-def place_of(header: str, titles: Sequence[str]) -> int | None:
+def find_column(header: str, titles: Sequence[str]) -> int | None:
     """Return the index of the column that the user named: by exact title, or else by normalised title."""
     if header in titles:
         return titles.index(header)
-    return next((index for index, title in enumerate(titles) if key_of(title) == key_of(header)), None)
+    return next(
+        (index for index, title in enumerate(titles) if header_key(title) == header_key(header)), None
+    )
 
 
-def usual_places(row: Sequence[str], table_format: Format, *, vague: bool = False) -> dict[str, list[int]]:
+def match_headers(row: Sequence[str], table_format: Format, *, vague: bool = False) -> dict[str, list[int]]:
     """Return, for each field found, the indexes of the columns that have its best-ranked header.
 
     With `vague`, the fields' vague headers are matched instead of their usual ones.
@@ -58,22 +60,22 @@ def usual_places(row: Sequence[str], table_format: Format, *, vague: bool = Fals
             indexes_by_key.setdefault(_bare_key(header), []).append(index)
     matches = {}
     for column in table_format.columns:
-        names = map(key_of, column.maybe if vague else (*usual_names(column), column.label))
+        names = map(header_key, column.vague_headers if vague else (*usual_headers(column), column.label))
         if best := next((indexes_by_key[name] for name in names if name in indexes_by_key), None):
             matches[column.name] = best
     return matches
 
 
-def usual_names(column: Column) -> tuple[str, ...]:
+def usual_headers(column: Column) -> tuple[str, ...]:
     """Return a column's usual headers, best first, led by its field name unless that is listed itself."""
-    field_name = () if column.name in column.headers + column.maybe else (column.name,)
+    field_name = () if column.name in column.headers + column.vague_headers else (column.name,)
     return (*field_name, *column.headers)
 
 
-def field_named(name: str, table_format: Format) -> str:
+def resolve_field_name(name: str, table_format: Format) -> str:
     """Return the field that the user means by a name or label, or raise with the list of fields."""
     for column in table_format.columns:
-        if key_of(name) in (key_of(column.name), key_of(column.label)):
+        if header_key(name) in (header_key(column.name), header_key(column.label)):
             return column.name
-    known = listing([column.name for column in table_format.columns])
+    known = join_with_and([column.name for column in table_format.columns])
     raise RankdeskError(f"There is no field “{name}” in a {table_format.name} file. The fields are {known}.")

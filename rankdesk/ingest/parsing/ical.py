@@ -16,7 +16,7 @@ from rankdesk.ingest.parsing import files, limits
 HEADER = ["UID", "Start", "End", "Status"]
 # A recurring event is expanded over this window around today.
 REPEATS_BEFORE, REPEATS_AFTER = timedelta(366), timedelta(3 * 366)
-MOST_REPEATS = 5_000
+MAX_OCCURRENCES = 5_000
 UNREADABLE = "unreadable"
 # What the libraries raise for an event with a missing, repeated or malformed property.
 EVENT_ERRORS = (ValueError, TypeError, AttributeError, KeyError, OverflowError)
@@ -41,14 +41,14 @@ def event_rows(path: Path) -> list[list[str]]:
             except EVENT_ERRORS:
                 uid_rows = [[key, UNREADABLE, UNREADABLE, ""]]
             rows += [[*row[:-1], "cancelled"] for row in uid_rows] if is_withdrawn else uid_rows
-            limits.at_most(len(rows), limits.ICALENDAR_EVENTS, "events")
+            limits.require_at_most(len(rows), limits.ICALENDAR_EVENTS, "events")
     return rows
 
 
 def _read_calendars(path: Path) -> list[Calendar]:
-    with files.unpacked(path) as stream:
+    with files.open_unpacked(path) as stream:
         content = stream.read(limits.ICALENDAR_BYTES + 1)
-    limits.at_most(len(content), limits.ICALENDAR_BYTES, "bytes of iCalendar")
+    limits.require_at_most(len(content), limits.ICALENDAR_BYTES, "bytes of iCalendar")
     text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
     lines = (
         line.rstrip() for line in re.split(r"\r\n?|\n", text.strip())
@@ -88,7 +88,7 @@ def _recurring_rows(key: str, events: list[Event]) -> Iterator[list[str]]:
         series.add_component(event)
     today = datetime.now(UTC).date()
     occurrences = recurring_ical_events.of(series).between(today - REPEATS_BEFORE, today + REPEATS_AFTER)
-    if len(occurrences) > MOST_REPEATS:
+    if len(occurrences) > MAX_OCCURRENCES:
         raise ValueError("repeats too often")
     keys = set()
     for occurrence in occurrences:

@@ -14,20 +14,26 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing import encodings, limits
 from rankdesk.ingest.parsing.columns import Column, Format, Texts
-from rankdesk.ingest.parsing.headers import field_named, key_of, place_of, titles_of, usual_places
-from rankdesk.ingest.parsing.mappings import Mapping, closest
+from rankdesk.ingest.parsing.headers import (
+    find_column,
+    header_key,
+    match_headers,
+    resolve_field_name,
+    unique_titles,
+)
+from rankdesk.ingest.parsing.mappings import Mapping, closest_mapping
 from rankdesk.ingest.parsing.sources import (
     BrokenRowError,
     Source,
-    cells_inside,
-    sources_of,
-    unwrapped,
+    candidate_sources,
+    split_wrapped_row,
+    unwrap_row,
     with_rows_unwrapped,
 )
-from rankdesk.ingest.parsing.statuses import explained
-from rankdesk.ingest.parsing.values import LINK, parse
+from rankdesk.ingest.parsing.statuses import validate_status_meanings
+from rankdesk.ingest.parsing.values import LISTING_LINK, parse_columns
 from strategies.base.fields import ATTRIBUTE_PREFIX
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
 SAMPLE_ROWS = 50
 # A cell that links to a page with a number in its address, and the headers of such links to other things.
@@ -39,7 +45,7 @@ class WhichSheetError(RankdeskError):
     """Several sheets of a workbook fit the import, and the user must choose one."""
 
     def __init__(self, path: Path, sheets: list[str]) -> None:
-        names = listing([f"“{sheet}”" for sheet in sheets])
+        names = join_with_and([f"“{sheet}”" for sheet in sheets])
         super().__init__(f"The sheets {names} of {path.name} could each be meant. Choose one with --sheet.")
         self.sheets = sheets
 
@@ -55,73 +61,83 @@ class Layout:
     """
 
     path: Path
-    form: Format
+    table_format: Format
     source: Source
     header_row: int
     header: list[str]
     sample: list[list[str]]
-    places: dict[str, int] = field(default_factory=dict)
+    column_indexes: dict[str, int] = field(default_factory=dict)
     chosen: dict[str, int | None] = field(default_factory=dict)
-    doubled: dict[str, list[str]] = field(default_factory=dict)
-    kept: list[int] = field(default_factory=list)
+    ambiguous: dict[str, list[str]] = field(default_factory=dict)
+    attribute_indexes: list[int] = field(default_factory=list)
     statuses: dict[str, str] = field(default_factory=dict)
     encoding: str | None = None
-    remembered: bool = False
+    uses_saved_mapping: bool = False
     encoding_is_answered: bool = False
 
     def __post_init__(self) -> None:
-        self.titles = titles_of(self.header)
+        self.titles = unique_titles(self.header)
 
     @property
     def columns(self) -> dict[str, Column]:
         """The declarations of the fields that the file has, with attributes last."""
         declared = {
-            column.name: self.explain(column) for column in self.form.columns if column.name in self.places
+            column.name: self.with_statuses(column)
+            for column in self.table_format.columns
+            if column.name in self.column_indexes
         }
-        attributes = (name for name in self.places if name not in declared)
+        attributes = (name for name in self.column_indexes if name not in declared)
         return declared | {
             name: Column(name, name.removeprefix(ATTRIBUTE_PREFIX), "attribute") for name in attributes
         }
 
-    def explain(self, column: Column) -> Column:
+    def with_statuses(self, column: Column) -> Column:
         """Return a column's declaration with the meanings that the user gave to statuses, if it holds any."""
         return replace(column, words=self.statuses) if column.kind == "status" else column
 
-    def ask_encoding(self, columns: Iterable[pa.Array]) -> None:
+    def check_encoding(self, columns: Iterable[pa.Array]) -> None:
         """Raise `WhichEncodingError` if these texts depend on an encoding that is in doubt."""
-        if self.source.encoding in encodings.LIKE_WESTERN and not self.encoding_is_answered:
-            encodings.ask_if_unlike_western(self.path, self.source.encoding, columns)
+        if self.source.encoding in encodings.CONFUSED_WITH_WESTERN and not self.encoding_is_answered:
+            encodings.raise_if_ambiguous(self.path, self.source.encoding, columns)
 
     @property
-    def unused(self) -> list[str]:
+    def unused_titles(self) -> list[str]:
         """The titles of the named columns that no field is read from."""
-        taken = set(self.places.values())
+        taken = set(self.column_indexes.values())
         named = (index for index, header in enumerate(self.header) if header.strip())
         return [self.titles[index] for index in named if index not in taken]
 
     @property
     def mapping(self) -> Mapping:
         """The user's choices, in the form in which they are saved for later files."""
-        keys = [key_of(title) for title in self.titles]
+        keys = [header_key(title) for title in self.titles]
         columns = {name: "" if index is None else keys[index] for name, index in self.chosen.items()}
-        headers = sorted(set(filter(None, map(key_of, self.header))))
-        return Mapping(headers, columns, [keys[index] for index in self.kept], self.statuses, self.encoding)
+        headers = sorted(set(filter(None, map(header_key, self.header))))
+        return Mapping(
+            headers, columns, [keys[index] for index in self.attribute_indexes], self.statuses, self.encoding
+        )
 
     def examples(self, index: int) -> list[str]:
         """Return the non-empty cells of one column in the sample rows."""
         cells = (row[index].strip() for row in self.sample if index < len(row))
         return list(filter(None, cells))
 
-    def lacks(self) -> list[str]:
+    def mapping_problems(self) -> list[str]:
         """Return a sentence for each reason why the file cannot be read as it is mapped."""
-        return [f"It {need.lack}." for need in self.form.needs if not need.is_met(self.places)] + [
-            f"Its columns {listing([f'“{title}”' for title in titles])} could each be the {name}."
-            for name, titles in self.doubled.items()
+        return [
+            f"It {need.missing_message}."
+            for need in self.table_format.needs
+            if not need.is_met(self.column_indexes)
+        ] + [
+            f"Its columns {join_with_and([f'“{title}”' for title in titles])} could each be the {name}."
+            for name, titles in self.ambiguous.items()
         ]
 
     @property
     def is_readable(self) -> bool:
-        return not self.doubled and all(need.is_met(self.places) for need in self.form.needs if need.strict)
+        return not self.ambiguous and all(
+            need.is_met(self.column_indexes) for need in self.table_format.needs if need.strict
+        )
 
     def title_list(self) -> str:
         """Return the first 40 column titles as one text, for a message."""
@@ -129,13 +145,16 @@ class Layout:
         return shown + (f" and {len(self.titles) - 40} more" if len(self.titles) > 40 else "")
 
 
-class LackingColumnsError(RankdeskError):
+class MissingColumnsError(RankdeskError):
     """A required column is missing or ambiguous. `other_kind` says which kind of import would fit."""
 
     def __init__(self, layout: Layout, other_kind: str | None = None) -> None:
-        self.layout, self.lacks = layout, " ".join(filter(None, [other_kind, *layout.lacks()]))
+        self.layout, self.explanation = (
+            layout,
+            " ".join(filter(None, [other_kind, *layout.mapping_problems()])),
+        )
         super().__init__(
-            f"{layout.path.name} cannot be imported. {self.lacks} If it has what is needed, "
+            f"{layout.path.name} cannot be imported. {self.explanation} If it has what is needed, "
             f"name each column with --column FIELD=HEADER. Its headers are: {layout.title_list()}."
         )
 
@@ -153,8 +172,8 @@ def find_layout(
         if answer != layout.source.encoding:
             layout = _likeliest_layout(path, table_format, options, mappings)
     layout.encoding_is_answered = bool(options.encoding)
-    layout.ask_encoding([pa.array(layout.header, pa.string())])
-    _map_columns(layout, options, closest(mappings, list(map(key_of, layout.header))))
+    layout.check_encoding([pa.array(layout.header, pa.string())])
+    _map_columns(layout, options, closest_mapping(mappings, list(map(header_key, layout.header))))
     return layout
 
 
@@ -163,8 +182,8 @@ def _saved_encoding(layout: Layout, mappings: Sequence[Mapping]) -> str | None:
     detected = layout.source.encoding
     if encodings.looks_western(detected):
         for encoding in dict.fromkeys(mapping.encoding for mapping in mappings if mapping.encoding):
-            keys = [key_of(encodings.reread(header, detected, encoding)) for header in layout.header]
-            if (saved := closest(mappings, keys)) and saved.encoding == encoding:
+            keys = [header_key(encodings.redecode(header, detected, encoding)) for header in layout.header]
+            if (saved := closest_mapping(mappings, keys)) and saved.encoding == encoding:
                 return encoding
     return None
 
@@ -173,9 +192,11 @@ def _likeliest_layout(
     path: Path, table_format: Format, options: Options, mappings: Sequence[Mapping]
 ) -> Layout:
     """Return the best layout, splitting the rows again if the whole header sits in one cell."""
-    layout = _best_layout(sources_of(path, table_format, options), path, table_format, options, mappings)
-    inside, separator = cells_inside(layout.header)
-    if len(usual_places(inside, table_format)) > 1:
+    layout = _best_layout(
+        candidate_sources(path, table_format, options), path, table_format, options, mappings
+    )
+    inside, separator = split_wrapped_row(layout.header)
+    if len(match_headers(inside, table_format)) > 1:
         return _best_layout(
             [with_rows_unwrapped(layout.source, separator)], path, table_format, options, mappings
         )
@@ -200,7 +221,7 @@ def _best_layout(
         raise broken or RankdeskError(f"{path.name} is empty.")
     scored.sort(key=lambda entry: entry[0], reverse=True)
     layout = scored[0][1]
-    limits.at_most(len(layout.header), limits.COLUMNS, "columns")
+    limits.require_at_most(len(layout.header), limits.COLUMNS, "columns")
     rivals = [
         candidate.source.sheet
         for (filled, met, *_), candidate in scored
@@ -224,24 +245,26 @@ def _best_header(
     The header is the row that meets most requirements and then names most fields. If no row names two fields,
     it is the first that is about as full as any.
     """
-    requested = {field_named(name, table_format): key_of(header) for name, header in options.columns.items()}
+    requested = {
+        resolve_field_name(name, table_format): header_key(header) for name, header in options.columns.items()
+    }
     fullness = [sum(bool(cell.strip()) for cell in row) for row in rows[: limits.ROWS_ABOVE_HEADER + 1]]
 
     def score(index: int) -> tuple[int, ...]:
         row = rows[index][: limits.COLUMNS]
-        keys = {key_of(cell) for cell in row if len(cell) < 100}
-        saved = closest(mappings, keys)
+        keys = {header_key(cell) for cell in row if len(cell) < 100}
+        saved = closest_mapping(mappings, keys)
         named = {**(saved.columns if saved else {}), **requested}
-        fields = usual_places(row, table_format) | {
+        fields = match_headers(row, table_format) | {
             name: [0] for name, key in named.items() if key and key in keys
         }
         if len(fields) < 2:
             return 0, 0, fullness[index] >= 0.75 * max(fullness)
-        vague = usual_places(row, table_format, vague=True)
+        vague = match_headers(row, table_format, vague=True)
         return sum(need.is_met(fields | vague) for need in table_format.needs), len(fields), True
 
     best = max(range(len(fullness)), key=score) if source.is_table else 0
-    sample = [unwrapped(row, len(rows[best])) for row in rows[best + 1 :] if any(row)][:SAMPLE_ROWS]
+    sample = [unwrap_row(row, len(rows[best])) for row in rows[best + 1 :] if any(row)][:SAMPLE_ROWS]
     layout = Layout(path, table_format, source, best + 1, rows[best], sample)
     full_width_rows = sum(len(row) == len(layout.header) > 1 for row in sample)
     return (bool(sample) or not source.sheet, *score(best), full_width_rows, fullness[best]), layout
@@ -249,67 +272,69 @@ def _best_header(
 
 def _map_columns(layout: Layout, options: Options, saved: Mapping | None) -> None:
     """Map fields to columns in place: by the user's choices, then usual headers, vague ones and guesses."""
-    table_format, titles = layout.form, layout.titles
+    table_format, titles = layout.table_format, layout.titles
 
     def require_column(header: str) -> int:
-        index = place_of(header, titles)
+        index = find_column(header, titles)
         if index is None:
             raise RankdeskError(
                 f"{layout.path.name} has no column “{header}”. Its headers are: {layout.title_list()}."
             )
         return index
 
-    requested = {field_named(name, table_format): header for name, header in options.columns.items()}
+    requested = {resolve_field_name(name, table_format): header for name, header in options.columns.items()}
     chosen = {**(saved.columns if saved else {}), **requested}
     layout.chosen = {name: require_column(header) if header else None for name, header in chosen.items()}
-    layout.remembered = saved is not None and bool(saved.columns or saved.keep or saved.statuses)
-    layout.statuses = {**(saved.statuses if saved else {}), **explained(options.statuses)}
+    layout.uses_saved_mapping = saved is not None and bool(saved.columns or saved.keep or saved.statuses)
+    layout.statuses = {**(saved.statuses if saved else {}), **validate_status_meanings(options.statuses)}
     layout.encoding = saved.encoding if saved else None
     if layout.encoding_is_answered and not encodings.is_unicode(layout.source.encoding):
         layout.encoding = layout.source.encoding
     column_indexes = {name: index for name, index in layout.chosen.items() if index is not None}
     columns = {column.name: column for column in table_format.columns}
 
-    keys = list(map(key_of, layout.header))
-    guessed = {name: [index] for name, index in table_format.guess(keys).items()}
-    if LINK.name in columns:
-        guessed[LINK.name] = _find_link_column(layout, keys)
-    vague = usual_places(layout.header, table_format, vague=True)
+    keys = list(map(header_key, layout.header))
+    guessed = {name: [index] for name, index in table_format.guess_columns(keys).items()}
+    if LISTING_LINK.name in columns:
+        guessed[LISTING_LINK.name] = _find_link_column(layout, keys)
+    vague = match_headers(layout.header, table_format, vague=True)
     vague = {
-        name: matches for name, matches in vague.items() if reads_well(layout, columns[name], matches[0])
+        name: matches for name, matches in vague.items() if parses_well(layout, columns[name], matches[0])
     }
-    for candidates in (usual_places(layout.header, table_format), vague, guessed):
+    for candidates in (match_headers(layout.header, table_format), vague, guessed):
         for name, matches in candidates.items():
             free = [index for index in matches if index not in column_indexes.values()]
             if name not in chosen and name not in column_indexes and free:
                 column_indexes[name] = free[0]
                 if len({tuple(layout.examples(index)) for index in free} - {()}) > 1:
-                    layout.doubled[name] = [titles[index] for index in free]
+                    layout.ambiguous[name] = [titles[index] for index in free]
                 elif filled := [index for index in free if layout.examples(index)]:
                     column_indexes[name] = filled[0]
     # Of two fields that exclude each other, the one that the user mapped wins; otherwise `unless` decides.
     for name in [name for name in columns if name in column_indexes]:
         for rival in set(columns[name].unless) & column_indexes.keys():
             column_indexes.pop(rival if name in chosen and rival not in chosen else name, None)
-    table_format.revise(column_indexes, keys, chosen)
-    layout.places = column_indexes
-    layout.doubled = {
-        name: rival_titles for name, rival_titles in layout.doubled.items() if name in column_indexes
+    table_format.revise_columns(column_indexes, keys, chosen)
+    layout.column_indexes = column_indexes
+    layout.ambiguous = {
+        name: rival_titles for name, rival_titles in layout.ambiguous.items() if name in column_indexes
     }
 
     if table_format.keeps_attributes:
         if options.keep is not None:
-            layout.kept = [require_column(header) for header in options.keep]
+            layout.attribute_indexes = [require_column(header) for header in options.keep]
         elif saved:
-            layout.kept = [
-                column_index for key in saved.keep if (column_index := place_of(key, titles)) is not None
+            layout.attribute_indexes = [
+                column_index for key in saved.keep if (column_index := find_column(key, titles)) is not None
             ]
         exported = [index for index, title in enumerate(titles) if title.lower().startswith(ATTRIBUTE_PREFIX)]
         column_indexes |= {
             ATTRIBUTE_PREFIX + titles[index][len(ATTRIBUTE_PREFIX) :]: index for index in exported
         }
         column_indexes |= {
-            ATTRIBUTE_PREFIX + titles[index]: index for index in layout.kept if index not in exported
+            ATTRIBUTE_PREFIX + titles[index]: index
+            for index in layout.attribute_indexes
+            if index not in exported
         }
 
 
@@ -321,15 +346,15 @@ def _find_link_column(layout: Layout, keys: list[str]) -> list[int]:
     return []
 
 
-def reads_well(layout: Layout, column: Column, index: int) -> bool:
+def parses_well(layout: Layout, column: Column, index: int) -> bool:
     """Return whether more than half of a column's sample cells parse as the given field."""
     examples, name = layout.examples(index), column.name
     if not examples:
         return False
-    column = layout.explain(column)
-    parsed_columns = parse(
+    column = layout.with_statuses(column)
+    parsed_columns = parse_columns(
         {name: column}, {name: Texts.from_list(examples)}, {name: layout.titles[index]}, DEFAULTS
     )
-    all_invalid = (invalid for parsed in parsed_columns.values() for invalid in parsed.objections)
+    all_invalid = (invalid for parsed in parsed_columns.values() for invalid in parsed.invalid_cells)
     invalid_rows = [invalid.rows for invalid in all_invalid if invalid.option in (None, "statuses")]
     return bool(np.any([np.zeros(len(examples), bool), *invalid_rows], axis=0).mean() < 0.5)

@@ -24,7 +24,7 @@ CODE_LENGTH = 200  # of ids and area names, which are keys in the database
 ROWS_ABOVE_HEADER = 100
 
 
-def at_most(amount: int, limit: int, unit: str) -> None:
+def require_at_most(amount: int, limit: int, unit: str) -> None:
     """Raise if `amount` is over `limit`. A `unit` that starts with "bytes" is shown in megabytes."""
     if amount > limit:
         shown = f"{limit / MEGABYTE:,g} MB" if unit.startswith("bytes") else f"{limit:,} "

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 # An export that has gained or lost a column or two is still the same export.
-LEAST_OVERLAP = 0.75
+MIN_OVERLAP = 0.75
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Mapping:
     encoding: str | None = None
 
 
-def closest(mappings: Sequence[Mapping], headers: Collection[str]) -> Mapping | None:
+def closest_mapping(mappings: Sequence[Mapping], headers: Collection[str]) -> Mapping | None:
     """Return the mapping whose headers are most like these, by Jaccard similarity, if one is close enough."""
     present = set(filter(None, headers))
 
@@ -31,6 +31,6 @@ def closest(mappings: Sequence[Mapping], headers: Collection[str]) -> Mapping | 
     usable = [
         mapping
         for mapping in mappings
-        if overlap(mapping) >= LEAST_OVERLAP and present.issuperset(filter(None, mapping.columns.values()))
+        if overlap(mapping) >= MIN_OVERLAP and present.issuperset(filter(None, mapping.columns.values()))
     ]
     return max(usable, key=overlap, default=None)

@@ -15,14 +15,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from babel.numbers import get_currency_name, get_currency_symbol, is_currency, list_currencies
 
-from rankdesk.core.spreadsheets import EITHER_WAY
+from rankdesk.core.spreadsheets import AMBIGUOUS_NUMBER
 from rankdesk.ingest.options import DecimalMark, Options
-from rankdesk.ingest.parsing.columns import Column, Objection, Parsed, Texts, matching
-from rankdesk.ingest.parsing.texts import UNKNOWN
+from rankdesk.ingest.parsing.columns import Column, InvalidCells, ParsedColumn, Texts, full_matches
+from rankdesk.ingest.parsing.texts import UNKNOWN_CELL
 from strategies.base.arrays import Floats, Mask
-from strategies.base.phrases import figure
+from strategies.base.phrases import format_figure
 
-PLAIN = r"-?\d+(?:[.,]\d+)?"
+PLAIN_NUMBER = r"-?\d+(?:[.,]\d+)?"
 CURRENCY = r"[A-Z]{0,3}[$€£¥₹₩₪₺₽₫฿₱₴₦]|[A-Za-z]{3}|(?i:kr|zł|kč|rs|ft|fr|r|rp|rm)\.?"
 # Signs that several currencies share, or that Babel's English does not use.
 SHARED_SIGNS = {
@@ -38,7 +38,7 @@ UNRATED = (
     r"neu|nouveau|nuovo|nieuw|sin (?:reseñas|evaluaciones|valoraciones)|keine bewertung(?:en)?)"
     r"(?: yet)?[.!)]?)"
 )
-MARKED = re.compile(
+FORMATTED_NUMBER = re.compile(
     rf"(?P<open>\()?(?P<minus>[-+])? ?(?P<before>{CURRENCY})? ?(?P<inner>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ’]*\d)?)(?P<exponent>[eE][-+]?\d{1,3})?(?:[.,]-|\.)?"
     rf" ?(?P<after>{CURRENCY})?(?P<trailing>-)?(?(open)\))"
@@ -49,13 +49,13 @@ GROUPED = re.compile(
     r"(?:(?!(?P=group))(?P<mark>[.,])(?P<part>\d+))?"
 )
 UNGROUPED = re.compile(r"(?P<whole>\d*)(?:(?P<mark>[.,])(?P<part>\d+))?")
-IS_EITHER_WAY = re.compile(EITHER_WAY).fullmatch
+IS_AMBIGUOUS = re.compile(AMBIGUOUS_NUMBER).fullmatch
 OTHER_MARK = {".": ",", ",": "."}
-SCALES = (5, 10, 100)
+RATING_SCALES = (5, 10, 100)
 
 
 @dataclass(eq=False)
-class Survey:
+class NumberScan:
     """A column's distinct cells as numbers, before ambiguous ones such as 1,250 are resolved.
 
     An ambiguous cell is in `numbers` as a decimal, and is flagged in `ambiguous` under its mark.
@@ -65,27 +65,27 @@ class Survey:
 
     cells: Texts
     numbers: Floats
-    doubts: dict[str, Mask]
+    ambiguous: dict[str, Mask]
     unreadable: Mask
-    marks: set[str] = field(default_factory=set)
+    proven_marks: set[str] = field(default_factory=set)
     signs: dict[int, str] = field(default_factory=dict)
 
 
-def survey(cells: Texts, column: Column) -> Survey:
+def scan_numbers(cells: Texts, column: Column) -> NumberScan:
     """Parse a column's distinct cells: plain numbers all at once in Arrow, and the rest one by one."""
     texts = cells.distinct
-    plain, ambiguous = matching(texts, PLAIN), matching(texts, EITHER_WAY)
+    plain, ambiguous = full_matches(texts, PLAIN_NUMBER), full_matches(texts, AMBIGUOUS_NUMBER)
     numbers = np.full(len(texts), np.nan)
     numbers[plain] = pc.replace_substring(texts.filter(plain), ",", ".").cast(pa.float64()).to_numpy()
     has_mark = {mark: pc.match_substring(texts, mark).to_numpy(zero_copy_only=False) for mark in ".,"}
-    scan = Survey(
+    scan = NumberScan(
         cells, numbers, {mark: has_mark[mark] & ambiguous for mark in has_mark}, np.zeros(len(texts), bool)
     )
-    scan.marks = {mark for mark in has_mark if (has_mark[mark] & plain & ~ambiguous).any()}
+    scan.proven_marks = {mark for mark in has_mark if (has_mark[mark] & plain & ~ambiguous).any()}
 
     others = np.flatnonzero(~plain)
-    unknown = f"{UNKNOWN}|{UNRATED}" if column.kind == "rating" else UNKNOWN
-    others = others[~matching(texts.take(others), unknown)]
+    unknown = f"{UNKNOWN_CELL}|{UNRATED}" if column.kind == "rating" else UNKNOWN_CELL
+    others = others[~full_matches(texts.take(others), unknown)]
     unit = re.compile(rf"(?<=\S) ?(?:{column.units or '$^'})$", re.IGNORECASE)
     for index, text in zip(others.tolist(), texts.take(others).to_pylist(), strict=True):
         if text.casefold() in column.words:
@@ -95,9 +95,11 @@ def survey(cells: Texts, column: Column) -> Survey:
     return scan
 
 
-def _parse_formatted(scan: Survey, index: int, text: str, column: Column) -> bool:
+def _parse_formatted(scan: NumberScan, index: int, text: str, column: Column) -> bool:
     """Parse a number with a sign, currency or grouping into `scan`, and return whether that succeeded."""
-    parts = MARKED.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'"))
+    parts = FORMATTED_NUMBER.fullmatch(
+        unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'")
+    )
     if not parts:
         return False
     if sign := parts["before"] or parts["after"]:
@@ -106,14 +108,14 @@ def _parse_formatted(scan: Survey, index: int, text: str, column: Column) -> boo
         scan.signs[index] = sign.upper()
     digits = parts["digits"]
     # Nobody means a dollar and a quarter by $1,250.
-    is_thousands = parts["before"] in ("$", "US$", "£") and "," in digits and IS_EITHER_WAY(digits)
-    if IS_EITHER_WAY(digits) and not parts["exponent"] and not is_thousands:
-        scan.doubts[digits[-4]][index] = True
+    is_thousands = parts["before"] in ("$", "US$", "£") and "," in digits and IS_AMBIGUOUS(digits)
+    if IS_AMBIGUOUS(digits) and not parts["exponent"] and not is_thousands:
+        scan.ambiguous[digits[-4]][index] = True
         normalized = digits.replace(",", ".")
     elif shape := (not is_thousands and UNGROUPED.fullmatch(digits)) or GROUPED.fullmatch(digits):
         normalized = f"{''.join(filter(str.isdigit, shape['whole']))}.{shape['part'] or 0}"
         if mark := shape["mark"] or OTHER_MARK.get(shape.groupdict().get("group") or ""):
-            scan.marks.add(mark)
+            scan.proven_marks.add(mark)
     else:
         return False
     negative = parts["open"] or parts["minus"] == "-" or parts["inner"] or parts["trailing"]
@@ -127,18 +129,18 @@ def is_currency_sign(sign: str) -> bool:
     return not (len(sign) == 3 and sign.isalpha()) or is_currency(sign.upper())
 
 
-def marks_in(scans: Iterable[Survey]) -> set[str]:
-    return {mark for scan in scans for mark in scan.marks}
+def proven_marks_in(scans: Iterable[NumberScan]) -> set[str]:
+    return {mark for scan in scans for mark in scan.proven_marks}
 
 
-def settle(scan: Survey, column: Column, file_marks: set[str], options: Options) -> Parsed:
+def resolve_numbers(scan: NumberScan, column: Column, file_marks: set[str], options: Options) -> ParsedColumn:
     """Return a column's numbers, resolving ambiguous cells by the options, the column or the file.
 
     Cells that remain ambiguous are invalid.
     """
     numbers, unresolved = scan.numbers.copy(), np.zeros(len(scan.numbers), bool)
-    decimal_comma = "," in scan.marks
-    for mark, ambiguous in scan.doubts.items():
+    decimal_comma = "," in scan.proven_marks
+    for mark, ambiguous in scan.ambiguous.items():
         is_decimal = _is_decimal(mark, scan, column, file_marks, options)
         if is_decimal is None:
             unresolved |= ambiguous
@@ -149,35 +151,37 @@ def settle(scan: Survey, column: Column, file_marks: set[str], options: Options)
     numbers[unresolved] = np.nan
     codes = scan.cells.codes
     description = {"whole": "whole numbers", "money": "amounts"}.get(column.kind, "numbers")
-    parsed = Parsed(
+    parsed = ParsedColumn(
         numbers[codes],
         f"{description} with a decimal comma" if decimal_comma else description,
         [
-            Objection(scan.unreadable[codes], "is not a number"),
-            Objection(unresolved[codes], "has a mark that could be for decimals or for thousands", "decimal"),
+            InvalidCells(scan.unreadable[codes], "is not a number"),
+            InvalidCells(
+                unresolved[codes], "has a mark that could be for decimals or for thousands", "decimal"
+            ),
         ],
     )
     if scan.signs:
         signs = [scan.signs.get(index, "") for index in range(len(numbers))]
-        parsed.currencies = scan.cells.renamed(pa.array(signs, pa.large_string()))
+        parsed.currencies = scan.cells.with_distinct(pa.array(signs, pa.large_string()))
     return parsed
 
 
 def _is_decimal(
-    mark: str, scan: Survey, column: Column, file_marks: set[str], options: Options
+    mark: str, scan: NumberScan, column: Column, file_marks: set[str], options: Options
 ) -> bool | None:
     """Return whether the mark in a cell such as 1,250 is a decimal mark, or None if nothing shows it."""
     if column.highest < 1000:
         return True
     if options.decimal:
         return (mark == ",") == (options.decimal == DecimalMark.comma)
-    if len(scan.marks) == 1:
-        return mark in scan.marks
+    if len(scan.proven_marks) == 1:
+        return mark in scan.proven_marks
     if file_marks == {OTHER_MARK[mark]}:
         return False
     if column.kind == "whole":
         # As a decimal, 1,125 is no whole number, but 2.000 is.
-        ambiguous = scan.numbers[scan.doubts[mark]]
+        ambiguous = scan.numbers[scan.ambiguous[mark]]
         return False if not file_marks and (ambiguous % 1 != 0).any() else None
     # Coordinates keep their point in any country, so they do not prove that a price has three decimals.
     return True if file_marks == {mark} and column.kind != "money" else None
@@ -205,20 +209,20 @@ def currency_codes(sign: str) -> frozenset[str]:
     return frozenset(codes or [sign])
 
 
-def check_range(parsed: Parsed, column: Column) -> Parsed:
+def check_range(parsed: ParsedColumn, column: Column) -> ParsedColumn:
     """Mark as invalid, in place, the values outside the column's limits and fractions in a whole column."""
     values = parsed.values
     assert isinstance(values, np.ndarray)
-    parsed.objections += [
-        Objection(values < column.lowest, f"is below {figure(column.lowest)}"),
-        Objection(values > column.highest, f"is above {figure(column.highest)}"),
+    parsed.invalid_cells += [
+        InvalidCells(values < column.lowest, f"is below {format_figure(column.lowest)}"),
+        InvalidCells(values > column.highest, f"is above {format_figure(column.highest)}"),
     ]
     if column.kind == "whole":
-        parsed.objections.append(Objection(np.floor(values) < values, "is not a whole number"))
+        parsed.invalid_cells.append(InvalidCells(np.floor(values) < values, "is not a whole number"))
     return parsed
 
 
-def out_of_five(parsed: Parsed, cells: Texts, header: str, options: Options) -> Parsed:
+def rescale_ratings(parsed: ParsedColumn, cells: Texts, header: str, options: Options) -> ParsedColumn:
     """Convert ratings to a scale of 5. A rating of 0 becomes unknown.
 
     The file's scale is the one that the options, header or cells state. Otherwise it is inferred from the
@@ -231,17 +235,17 @@ def out_of_five(parsed: Parsed, cells: Texts, header: str, options: Options) -> 
         r"(?:/|out of|of|[01] ?- ?) ?(5|10|100)\b", f"{header} {' '.join(cells.distinct[:20].to_pylist())}"
     )
     stated = int(options.rating_scale or (scale_match[1] if scale_match else 0))
-    scale = stated or next((top for top in SCALES if not given.size or np.median(given) <= top), 100)
+    scale = stated or next((top for top in RATING_SCALES if not given.size or np.median(given) <= top), 100)
     if stated:
         off_scale = ratings > scale
     else:
         fractions = given.size and given.max() <= 1 and given.min() < 1
         off_scale = (ratings > scale) | ((ratings > 0) & ((ratings <= 5) & (scale == 100) | bool(fractions)))
     invalid_cells = [
-        Objection(ratings < 0, "is below 0"),
-        Objection(off_scale, f"does not fit a column of ratings out of {scale}", "rating_scale"),
+        InvalidCells(ratings < 0, "is below 0"),
+        InvalidCells(off_scale, f"does not fit a column of ratings out of {scale}", "rating_scale"),
     ]
     stars = ratings if scale == 5 else np.round(ratings * 5 / scale, 9)
-    return Parsed(
-        np.where(stars > 0, stars, np.nan), f"ratings out of {scale}", parsed.objections + invalid_cells
+    return ParsedColumn(
+        np.where(stars > 0, stars, np.nan), f"ratings out of {scale}", parsed.invalid_cells + invalid_cells
     )

@@ -14,8 +14,8 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.options import Options
 from rankdesk.ingest.parsing import files, geojson, workbooks
 from rankdesk.ingest.parsing.columns import Format
-from rankdesk.ingest.parsing.encodings import encoding_of
-from rankdesk.ingest.parsing.formats import GEOJSON, ICALENDAR, format_of, not_read
+from rankdesk.ingest.parsing.encodings import detect_encoding
+from rankdesk.ingest.parsing.formats import GEOJSON, ICALENDAR, detect_format, unsupported_format_error
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 ROWS_BETWEEN_REPORTS = 20_000
@@ -47,11 +47,11 @@ class Source:
         return self.unit == "Event"
 
 
-def sources_of(path: Path, table_format: Format, options: Options) -> list[Source]:
+def candidate_sources(path: Path, table_format: Format, options: Options) -> list[Source]:
     """Return the candidate readings of a file: one for each sheet, or for each usual separator."""
-    file_format = format_of(path)
-    if file_format and file_format != table_format.also_from:
-        raise not_read(path, file_format)
+    file_format = detect_format(path)
+    if file_format and file_format != table_format.other_file_format:
+        raise unsupported_format_error(path, file_format)
     if file_format == GEOJSON:
         return [Source("GeoJSON points", partial(_rows_from_list, geojson.point_rows(path)), unit="Feature")]
     if file_format == ICALENDAR:
@@ -60,11 +60,11 @@ def sources_of(path: Path, table_format: Format, options: Options) -> list[Sourc
         return [Source("iCalendar events", partial(_rows_from_list, event_rows(path)), unit="Event")]
     if files.is_workbook(path):
         return [
-            Source(f"sheet “{sheet}”", partial(workbooks.rows, path, sheet), sheet)
+            Source(f"sheet “{sheet}”", partial(workbooks.sheet_rows, path, sheet), sheet)
             for sheet in workbooks.sheet_names(path, options.sheet)
         ]
-    size = files.measure(path, table_format.most_rows)
-    encoding = encoding_of(path, options)
+    size = files.checked_unpacked_size(path, table_format.max_rows)
+    encoding = detect_encoding(path, options)
     return [
         Source(
             f"{encoding} text separated by {name}",
@@ -80,7 +80,7 @@ def _rows_from_list(rows: list[list[str]], report_progress: Callable[[float], No
     yield from rows
 
 
-def cells_inside(row: list[str]) -> tuple[list[str], str]:
+def split_wrapped_row(row: list[str]) -> tuple[list[str], str]:
     """Split a wrapped row: one saved whole in its first cell, as Excel does with an unexpected separator.
 
     Return the cells and the separator that makes the most of them, or no cells for any other row.
@@ -93,7 +93,7 @@ def cells_inside(row: list[str]) -> tuple[list[str], str]:
     )
 
 
-def unwrapped(row: list[str], width: int) -> list[str]:
+def unwrap_row(row: list[str], width: int) -> list[str]:
     """Return the cells inside a wrapped row if there are exactly `width` of them, or else the row itself."""
     if width < 2 or not row or any(row[1:]):
         return row
@@ -129,7 +129,7 @@ def _text_rows(
     path: Path, encoding: str, size: int, separator: str, report_progress: Callable[[float], None]
 ) -> Rows:
     """Yield the rows of delimited text. Stray quotation marks are tolerated if the row is on one line."""
-    with files.unpacked(path) as stream:
+    with files.open_unpacked(path) as stream:
         last: deque[str] = deque([""], maxlen=1)
         lines = filterfalse(last.append, io.TextIOWrapper(stream, encoding))  # passes all, noting the last
         split = partial(csv.reader, delimiter=separator, skipinitialspace=True)

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.parsing.columns import Objection, Parsed, Texts
-from strategies.index.text import words
+from rankdesk.ingest.parsing.columns import InvalidCells, ParsedColumn, Texts
+from strategies.index.text import tokenize
 
 BOOKED, FREE, CANCELLED, INQUIRY = MEANINGS = ("booked", "free", "cancelled", "inquiry")
 CHOICES = "booked, free, cancelled or inquiry"
-USUAL = {
+USUAL_STATUSES = {
     word: meaning
     for meaning, statuses in {
         BOOKED: "booked, reserved, confirmed, accepted, approved, blocked, block, unavailable, "
@@ -34,7 +34,7 @@ USUAL = {
     for word in statuses.split(", ")
 }
 # Families of statuses, by their keys: Booking.com's cancelled_by_hotel, Hostaway's inquiryTimedout.
-FAMILIES = {
+STATUS_PATTERNS = {
     CANCELLED: re.compile(r"cancell?edby.+"),
     INQUIRY: re.compile(r"inquiry(?:preapproved|denied|declined|expired|timed?out|notpossible)"),
     BOOKED: re.compile(r"arrivingin\d+days?|reviewguestexpires.+"),
@@ -43,13 +43,13 @@ FAMILIES = {
 
 def status_key(status: str) -> str:
     """Normalise a status, dropping letter case, accents and spacing. A code such as -1 stays as it is."""
-    return "".join(words(status)) if any(map(str.isalpha, status)) else status.strip()
+    return "".join(tokenize(status)) if any(map(str.isalpha, status)) else status.strip()
 
 
-USUAL_BY_KEY = {status_key(word): meaning for word, meaning in USUAL.items()}
+USUAL_BY_KEY = {status_key(word): meaning for word, meaning in USUAL_STATUSES.items()}
 
 
-def explained(statuses: Mapping[str, str]) -> dict[str, str]:
+def validate_status_meanings(statuses: Mapping[str, str]) -> dict[str, str]:
     """Validate the meanings that the user gave to statuses, and key them for `read_status`."""
     meanings = {}
     for status, given in statuses.items():
@@ -65,15 +65,19 @@ def meaning_of(status: str, user_meanings: Mapping[str, str]) -> str | None:
     key = status_key(status)
     # WooCommerce stores its statuses with a prefix.
     usual = USUAL_BY_KEY.get(status_key(status.removeprefix("wc-")))
-    families = (meaning for meaning, family in FAMILIES.items() if family.fullmatch(key))
+    families = (meaning for meaning, family in STATUS_PATTERNS.items() if family.fullmatch(key))
     return user_meanings.get(key) or usual or next(families, None)
 
 
-def read_status(cells: Texts, user_meanings: Mapping[str, str]) -> Parsed:
+def read_status(cells: Texts, user_meanings: Mapping[str, str]) -> ParsedColumn:
     """Parse a column of statuses into their meanings. An unknown status is invalid, but a blank is not."""
     distinct_meanings = [
         status and meaning_of(status, user_meanings) for status in cells.distinct.to_pylist()
     ]
     unrecognized = np.array([meaning is None for meaning in distinct_meanings], bool)[cells.codes]
-    meanings = cells.renamed(pa.array([meaning or "" for meaning in distinct_meanings], pa.large_string()))
-    return Parsed(meanings, CHOICES, [Objection(unrecognized, f"does not say {CHOICES}", "statuses")])
+    meanings = cells.with_distinct(
+        pa.array([meaning or "" for meaning in distinct_meanings], pa.large_string())
+    )
+    return ParsedColumn(
+        meanings, CHOICES, [InvalidCells(unrecognized, f"does not say {CHOICES}", "statuses")]
+    )

@@ -12,18 +12,18 @@ import numpy as np
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.options import Options
 from rankdesk.ingest.parsing.body import Body
-from rankdesk.ingest.parsing.columns import Parsed, Texts
+from rankdesk.ingest.parsing.columns import ParsedColumn, Texts
 from rankdesk.ingest.parsing.currencies import currency_of
 from rankdesk.ingest.parsing.layout import Layout
-from rankdesk.ingest.parsing.timestamps import days_in, spoken_moment
-from rankdesk.ingest.report import BadRowsError, Fault, Problem, Reading
+from rankdesk.ingest.parsing.timestamps import format_moment, local_day_numbers
+from rankdesk.ingest.report import BadRowsError, Fault, FieldReading, Problem
 from strategies.base.arrays import Floats, Ints, Mask, day_of
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.packed import TAG_SEPARATOR
 
-EXAMPLES = 5
-CELL_SHOWN = 60
-MOST_ASKED = 24  # unknown statuses that the user is asked about at a time
+MAX_EXAMPLES = 5
+MAX_CELL_SHOWN = 60
+MAX_STATUSES_ASKED = 24  # unknown statuses that the user is asked about at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +44,14 @@ class Table:
     reader cannot with `refuse`, calls `settle`, and stores the `good` rows.
     """
 
-    def __init__(self, layout: Layout, body: Body, parsed: dict[str, Parsed], options: Options) -> None:
+    def __init__(self, layout: Layout, body: Body, parsed: dict[str, ParsedColumn], options: Options) -> None:
         self.layout, self.options = layout, options
-        self.numbers = body.numbers
+        self.row_numbers = body.row_numbers
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.concerns: list[str] = []  # reasons to store nothing until the user confirms
         self.bad = np.zeros(len(self), bool)
-        self.misshapen = np.zeros(len(self), bool)
+        self.is_ragged = np.zeros(len(self), bool)
         self.left_out = np.zeros(len(self), bool)
         self._repeated = np.zeros(len(self), bool)
         self._cells, self._parsed = body.cells, parsed
@@ -62,12 +62,12 @@ class Table:
         """Return a table that shares these cells, but has its own refusals and notes."""
         other = copy.copy(self)
         for name, value in vars(self).items():
-            if isinstance(value, list | dict | np.ndarray) and value is not self.numbers:
+            if isinstance(value, list | dict | np.ndarray) and value is not self.row_numbers:
                 setattr(other, name, value.copy())
         return other
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return len(self.row_numbers)
 
     def __contains__(self, field: str) -> bool:
         return field in self._parsed
@@ -114,16 +114,16 @@ class Table:
         """Return the moments of a date column's cells that name a time zone, and NaN for the others."""
         return self._parsed[field].instants if field in self else None
 
-    def put_on_clock(self, field: str, rows: Mask, zone: str) -> None:
+    def convert_to_zone(self, field: str, rows: Mask, zone: str) -> None:
         """Set these rows' dates to the day that their moment falls on in a time zone."""
         instants, days = self.instants(field), self.floats(field).copy()
         assert instants is not None
-        days[rows] = days_in(zone, instants[rows])
+        days[rows] = local_day_numbers(zone, instants[rows])
         self._parsed[field] = replace(self._parsed[field], values=days)
 
-    def local(self, field: str) -> Mask:
+    def is_naive(self, field: str) -> Mask:
         """Return the rows whose moment names no time zone."""
-        is_naive = self._parsed[field].local
+        is_naive = self._parsed[field].is_naive
         assert is_naive is not None
         return is_naive
 
@@ -143,7 +143,7 @@ class Table:
         cells = values.take(rows).to_pylist() if isinstance(values, Texts) else values[rows].tolist()
         by_kind: dict[str, Callable[[Any, int], Any]] = {
             "date": lambda day, _: day_of(day),
-            "moment": lambda seconds, row: spoken_moment(seconds, is_local=self.local(field)[row]),
+            "moment": lambda seconds, row: format_moment(seconds, is_local=self.is_naive(field)[row]),
             "whole": lambda number, _: int(number),
             "flag": lambda number, _: bool(number),
             "tags": lambda tags, _: tags.split(TAG_SEPARATOR),
@@ -156,7 +156,7 @@ class Table:
 
     def refused(self, field: str) -> Mask:
         """Return the rows in which this field is unreliable: its cell was refused, or the row is ragged."""
-        return self._refused.get(self._source_of(field), False) | self.misshapen
+        return self._refused.get(self._source_of(field), False) | self.is_ragged
 
     def refuse(
         self,
@@ -173,7 +173,7 @@ class Table:
         field = field and self._source_of(field)
         if not rows.any():
             return
-        fresh = rows & ~(self._refused.get(field, np.False_) | self.misshapen | self.left_out)
+        fresh = rows & ~(self._refused.get(field, np.False_) | self.is_ragged | self.left_out)
         if not fresh.any():
             return
         self._refused[field] = self._refused.get(field, False) | fresh
@@ -210,12 +210,12 @@ class Table:
             if (rival := rivals[row]) < 0:
                 return ""
             name = next(name for name in fields if self._differ(name, row, rival))
-            return f"row {self.numbers[rival]:,} has another “{self.title(name)}”"
+            return f"row {self.row_numbers[rival]:,} has another “{self.title(name)}”"
 
         self.refuse(clashing, field, cause, detail=detail)
         self._repeated[later[~clashing[later]]] = True
         if repeats := int(self._repeated.sum()):
-            self.notes.append(f"Read once: {count(repeats, 'row')} that only repeated another.")
+            self.notes.append(f"Read once: {count_noun(repeats, 'row')} that only repeated another.")
 
     def _differ(self, field: str, rows: Any, other_rows: Any) -> Mask:
         values = self.values(field)
@@ -244,8 +244,10 @@ class Table:
             rows = refusal.rows
             if refusal.field and not refusal.detail:
                 rows = np.sort(rows[np.unique(self._cells[refusal.field].codes[rows], return_index=True)[1]])
-            examples = list(islice(self._faults(refusal, rows if len(rows) > 1 else refusal.rows), EXAMPLES))
-            status_rows = rows[:MOST_ASKED].tolist() if refusal.option == "statuses" else []
+            examples = list(
+                islice(self._faults(refusal, rows if len(rows) > 1 else refusal.rows), MAX_EXAMPLES)
+            )
+            status_rows = rows[:MAX_STATUSES_ASKED].tolist() if refusal.option == "statuses" else []
             values = [self._cells[refusal.field][row] for row in status_rows if refusal.field]
             problems.append(
                 Problem(
@@ -259,14 +261,14 @@ class Table:
         for row in map(int, rows):
             detail = refusal.detail(row) if refusal.detail else ""
             yield Fault(
-                int(self.numbers[row]) - (not source.is_table),  # a made-up header is not counted
+                int(self.row_numbers[row]) - (not source.is_table),  # a made-up header is not counted
                 field and self.title(field),
                 field and _truncate(self._cells[field][row]),
                 f"{refusal.cause} ({detail})" if detail else refusal.cause,
                 source.unit,
             )
 
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[FieldReading]:
         """Return how each field was read, with one of its cells before and after parsing."""
         readings = []
         for field, parsed in self._parsed.items():
@@ -277,11 +279,11 @@ class Table:
             row = int(known.argmax()) if len(self) else 0
             column = self.layout.columns.get(field)
             readings.append(
-                Reading(
+                FieldReading(
                     field,
                     column.label if column else field.capitalize(),
                     self.title(field),
-                    parsed.how,
+                    parsed.description,
                     int(known.sum()),
                     _truncate(self._cells[source][row]) if known.any() else "",
                     _truncate(_format_value(self.value(field, row))) if known.any() else "",
@@ -297,17 +299,17 @@ class Table:
 
     def title(self, field: str) -> str:
         """Return the title of the column that a field was read from."""
-        return self.layout.titles[self.layout.places[self._source_of(field)]]
+        return self.layout.titles[self.layout.column_indexes[self._source_of(field)]]
 
 
 def _format_value(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
-        return count(len(value), "tag")
+        return count_noun(len(value), "tag")
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _truncate(text: str) -> str:
     text = " ".join(text.replace(TAG_SEPARATOR, ", ").split())
-    return text if len(text) <= CELL_SHOWN else f"{text[: CELL_SHOWN - 1]}…"
+    return text if len(text) <= MAX_CELL_SHOWN else f"{text[: MAX_CELL_SHOWN - 1]}…"

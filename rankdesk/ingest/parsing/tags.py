@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rankdesk.core.spreadsheets import FORMULA_START
-from rankdesk.ingest.parsing.columns import Texts, matching
-from rankdesk.ingest.parsing.texts import tidy
+from rankdesk.ingest.parsing.columns import Texts, full_matches
+from rankdesk.ingest.parsing.texts import normalize_cells
 from strategies.base.arrays import Ints
 from strategies.index.packed import TAG_SEPARATOR
 
@@ -48,9 +48,9 @@ class TagReader:
     def __init__(self) -> None:
         self._tag_ids = {"": 0}
 
-    def numbered(self, cells: pa.Array) -> pa.Array:
+    def encode(self, cells: pa.Array) -> pa.Array:
         """Return each cell as the space-separated ids of its tags, without duplicates."""
-        plain = matching(cells, PLAIN_JSON)
+        plain = full_matches(cells, PLAIN_JSON)
         quick = pc.split_pattern(pc.utf8_slice_codeunits(cells.filter(plain), 2, -2), '", "')
         others = pc.replace_substring_regex(cells.filter(~plain), f"^'({FORMULA_START})", r"\1").to_pylist()
         slow = pa.array(
@@ -67,7 +67,7 @@ class TagReader:
         if is_json:
             names = pa.array([_to_utf8(json.loads(f'"{name}"')) for name in names.to_pylist()], names.type)
         distinct_ids = [
-            self._tag_ids.setdefault(name, len(self._tag_ids)) for name in tidy(names).to_pylist()
+            self._tag_ids.setdefault(name, len(self._tag_ids)) for name in normalize_cells(names).to_pylist()
         ]
         tag_ids = np.array(distinct_ids, np.int64)[tags.indices.to_numpy()]
         rows = pc.list_parent_indices(lists).to_numpy()
@@ -79,9 +79,9 @@ class TagReader:
             pa.ListArray.from_arrays(offsets, pa.array(tag_ids[is_first]).cast(pa.large_string())), " "
         )
 
-    def column(self, chunks: Sequence[pa.Array]) -> TagLists:
+    def build_column(self, chunks: Sequence[pa.Array]) -> TagLists:
         """Build the finished column from its encoded chunks."""
-        combined = Texts.of(chunks)
+        combined = Texts.from_chunks(chunks)
         return TagLists(combined.distinct, combined.codes, pa.array(list(self._tag_ids), pa.large_string()))
 
 

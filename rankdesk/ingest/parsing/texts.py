@@ -11,28 +11,28 @@ import pyarrow.compute as pc
 
 from rankdesk.core.spreadsheets import FORMULA_START
 from rankdesk.ingest.parsing import limits
-from rankdesk.ingest.parsing.columns import Column, Objection, Parsed, Texts, matching
+from rankdesk.ingest.parsing.columns import Column, InvalidCells, ParsedColumn, Texts, full_matches
 from strategies.base.arrays import Mask
-from strategies.base.phrases import count, listing
-from strategies.index.text import words
+from strategies.base.phrases import count_noun, join_with_and
+from strategies.index.text import tokenize
 
 # Ways to write "unknown" where a number, date or flag belongs. In a text column they are ordinary text.
-UNKNOWN = r"(?i:|na|n/a|n\.a\.|#n/a|nan|nat|null|none|\\n|unknown|-+|–|—|\?)"
-EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d\d"
+UNKNOWN_CELL = r"(?i:|na|n/a|n\.a\.|#n/a|nan|nat|null|none|\\n|unknown|-+|–|—|\?)"
+SCIENTIFIC_NOTATION = r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d\d"
 SPREADSHEET_DIGITS = 15
-CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f\x{200b}\x{feff}]"
+CONTROL_CHARACTERS = r"[\x00-\x08\x0b-\x1f\x7f\x{200b}\x{feff}]"
 
 YES = ("yes", "y", "true", "t", "1", "1 0", "on", "x", "si", "ja", "oui", "sim", "wahr", "vrai", "verdadero")
 NO = ("no", "n", "false", "f", "0", "0 0", "off", "nein", "non", "nao", "nee", "falsch", "faux", "falso")
-SIGNS = dict.fromkeys("✓✔✅☑", "yes") | dict.fromkeys("✗✘❌☐", "no")
+FLAG_SYMBOLS = dict.fromkeys("✓✔✅☑", "yes") | dict.fromkeys("✗✘❌☐", "no")
 
 
-def tidy(cells: pa.Array) -> pa.Array:
+def normalize_cells(cells: pa.Array) -> pa.Array:
     """Normalise cells to Unicode NFC, without control characters or surrounding spaces."""
     unusual = pc.match_substring_regex(cells, "[^ -~]")
     if pc.any(unusual).as_py():
         cleaned = pc.utf8_normalize(cells.filter(unusual), "NFC")
-        cleaned = pc.replace_substring_regex(cleaned, CONTROLS, "")
+        cleaned = pc.replace_substring_regex(cleaned, CONTROL_CHARACTERS, "")
         cleaned = pc.replace_substring_regex(cleaned, r"[\x{a0}\x{202f}\x{2009}]", " ")
         cells = pc.replace_with_mask(cells, unusual, cleaned)
     return pc.utf8_trim_whitespace(cells)
@@ -42,28 +42,30 @@ def _replace(texts: pa.Array, pattern: str, replacement: str) -> pa.Array:
     return pc.replace_substring_regex(texts, pattern, replacement)
 
 
-def read_text(cells: Texts) -> Parsed:
+def read_text(cells: Texts) -> ParsedColumn:
     """Parse free text, removing the apostrophe that escapes a formula in an exported cell."""
     if not pc.any(pc.starts_with(cells.distinct, "'")).as_py():
-        return Parsed(cells, "text")
-    return Parsed(cells.renamed(_replace(cells.distinct, f"^'({FORMULA_START})", r"\1")), "text")
+        return ParsedColumn(cells, "text")
+    return ParsedColumn(cells.with_distinct(_replace(cells.distinct, f"^'({FORMULA_START})", r"\1")), "text")
 
 
-def read_code(cells: Texts) -> Parsed:
+def read_code(cells: Texts) -> ParsedColumn:
     """Parse names that may look like numbers, such as ids or ZIP codes: 007 stays, and 28801.0 is 28801."""
     texts = cells.distinct
-    if not matching(texts, r"\d*").all():
+    if not full_matches(texts, r"\d*").all():
         texts = _replace(texts, rf"""^(?:="(.*)"|'({FORMULA_START}.*|\d.*))$""", r"\1\2")
-        if not matching(texts, r"\d+\.\d*[1-9]\d*").any():
+        if not full_matches(texts, r"\d+\.\d*[1-9]\d*").any():
             texts = _replace(texts, r"^(\d{1,15})\.0+$", r"\1")
-        if matching(texts, r"\d*|[1-9]\d{0,2}(,\d{3})+").all():
+        if full_matches(texts, r"\d*|[1-9]\d{0,2}(,\d{3})+").all():
             texts = pc.replace_substring(texts, ",", "")
-    codes = cells if texts is cells.distinct else cells.renamed(texts)
+    codes = cells if texts is cells.distinct else cells.with_distinct(texts)
     too_long = pc.utf8_length(codes.distinct).to_numpy()[codes.codes] > limits.CODE_LENGTH
-    return Parsed(codes, "text", [Objection(too_long, f"is longer than {limits.CODE_LENGTH} characters")])
+    return ParsedColumn(
+        codes, "text", [InvalidCells(too_long, f"is longer than {limits.CODE_LENGTH} characters")]
+    )
 
 
-def read_id(cells: Texts, links: Texts | None) -> Parsed:
+def read_id(cells: Texts, links: Texts | None) -> ParsedColumn:
     """Parse ids. One that a spreadsheet rounded is recovered from the row's link, or else is invalid."""
     parsed = read_code(cells)
     assert isinstance(parsed.values, Texts)
@@ -81,12 +83,12 @@ def read_id(cells: Texts, links: Texts | None) -> Parsed:
         "was rounded by a spreadsheet, and its last digits are lost; export the file again without saving "
         "it from Excel, or add a column with each listing's URL"
     )
-    parsed.objections.append(Objection(lost, cause))
+    parsed.invalid_cells.append(InvalidCells(lost, cause))
     if pc.any(pc.starts_with(cells.distinct, "# ")).as_py():
         cause = "may start a comment or a row of data; remove the row, or the #"
-        parsed.objections.append(Objection(cells.matches("# .*"), cause))
+        parsed.invalid_cells.append(InvalidCells(cells.matches("# .*"), cause))
     if recovered:
-        parsed.how += f"; {count(recovered, 'rounded id')} recovered from the listing URL"
+        parsed.description += f"; {count_noun(recovered, 'rounded id')} recovered from the listing URL"
     return parsed
 
 
@@ -97,11 +99,11 @@ def _rounded_rows(cells: Texts) -> tuple[Mask, Mask, Mask]:
     of the long ids do.
     """
     texts = cells.distinct
-    certain = matching(texts, rf"{EXPONENT}|\d{{{SPREADSHEET_DIGITS + 1},}}\.0+")
-    possible = matching(texts, rf"[1-9]\d{{{SPREADSHEET_DIGITS - 1}}}0+")
+    certain = full_matches(texts, rf"{SCIENTIFIC_NOTATION}|\d{{{SPREADSHEET_DIGITS + 1},}}\.0+")
+    possible = full_matches(texts, rf"[1-9]\d{{{SPREADSHEET_DIGITS - 1}}}0+")
     zeros = (pc.binary_length(texts).to_numpy()[possible] - SPREADSHEET_DIGITS).sum()
     are_most_rounded = (
-        zeros >= 3 and possible.sum() > matching(texts, rf"\d{{{SPREADSHEET_DIGITS + 1},}}").sum() / 2
+        zeros >= 3 and possible.sum() > full_matches(texts, rf"\d{{{SPREADSHEET_DIGITS + 1},}}").sum() / 2
     )
     return certain[cells.codes], (possible & are_most_rounded)[cells.codes], possible[cells.codes]
 
@@ -124,27 +126,31 @@ def _recover_id(link: str, rounded: str) -> str | None:
 def _look_up(cells: Texts, meanings: Mapping[str, Any]) -> tuple[list[Any], Mask]:
     """Return each distinct text's meaning or None, and the rows that have a text but no meaning."""
     distinct_meanings = [
-        meanings.get(SIGNS.get(text[:1]) or " ".join(words(text))) if not text.startswith("-") else None
+        meanings.get(FLAG_SYMBOLS.get(text[:1]) or " ".join(tokenize(text)))
+        if not text.startswith("-")
+        else None
         for text in cells.distinct.to_pylist()
     ]
-    unrecognized = np.array([meaning is None for meaning in distinct_meanings]) & ~matching(
-        cells.distinct, UNKNOWN
+    unrecognized = np.array([meaning is None for meaning in distinct_meanings]) & ~full_matches(
+        cells.distinct, UNKNOWN_CELL
     )
     return distinct_meanings, unrecognized[cells.codes]
 
 
-def read_flag(cells: Texts, column: Column) -> Parsed:
+def read_flag(cells: Texts, column: Column) -> ParsedColumn:
     """Parse yes or no, in several languages and symbols, as 1 and 0. Unknown is NaN."""
     distinct_meanings, unrecognized = _look_up(
         cells, dict.fromkeys(YES, True) | dict.fromkeys(NO, False) | {**column.words}
     )
     flags = np.array(distinct_meanings, np.float64)[cells.codes]
-    return Parsed(flags, "yes or no", [Objection(unrecognized, "is neither yes nor no")])
+    return ParsedColumn(flags, "yes or no", [InvalidCells(unrecognized, "is neither yes nor no")])
 
 
-def read_choice(cells: Texts, column: Column) -> Parsed:
+def read_choice(cells: Texts, column: Column) -> ParsedColumn:
     """Parse each cell as the choice that `column.words` maps it to. Unknown is ""."""
     distinct_meanings, unrecognized = _look_up(cells, column.words)
-    choices = listing(list(dict.fromkeys(column.words.values()))).replace(" and ", " or ")
-    chosen = cells.renamed(pa.array([meaning or "" for meaning in distinct_meanings], pa.large_string()))
-    return Parsed(chosen, choices, [Objection(unrecognized, f"does not say {choices}")])
+    choices = join_with_and(list(dict.fromkeys(column.words.values()))).replace(" and ", " or ")
+    chosen = cells.with_distinct(
+        pa.array([meaning or "" for meaning in distinct_meanings], pa.large_string())
+    )
+    return ParsedColumn(chosen, choices, [InvalidCells(unrecognized, f"does not say {choices}")])

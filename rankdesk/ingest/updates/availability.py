@@ -7,15 +7,15 @@ from pydantic import Field, model_validator
 
 from rankdesk.core.actors import Actor
 from rankdesk.core.errors import FieldError
-from rankdesk.ingest.updates.batches import Strict, Updated, require_homes, which
+from rankdesk.ingest.updates.batches import StrictModel, Updated, describe_homes, require_homes
 from rankdesk.inventory.calendars import change_nights
-from rankdesk.search.searches import LONGEST_STAY, Day
+from rankdesk.search.searches import MAX_STAY_NIGHTS, Day
 from rankdesk.store.desk import Desk
-from rankdesk.store.packed_calendars import LONGEST_MINIMUM, NightsChange
+from rankdesk.store.packed_calendars import MAX_MIN_NIGHTS, NightsChange
 from rankdesk.tracking.events.event import Identifier
 
 
-class NightsUpdate(Strict):
+class NightsUpdate(StrictModel):
     """The nights from check-in up to, but not including, check-out."""
 
     home_id: Identifier
@@ -25,14 +25,14 @@ class NightsUpdate(Strict):
     min_nights: int | None = Field(
         None,
         ge=0,
-        le=LONGEST_MINIMUM,
+        le=MAX_MIN_NIGHTS,
         description="The shortest stay that may begin on these nights; 0 for the home's own minimum.",
     )
 
     @model_validator(mode="after")
     def _check_update(self) -> Self:
-        if not 0 < (self.check_out - self.check_in).days <= LONGEST_STAY:
-            raise FieldError("check_out", f"should be 1 to {LONGEST_STAY:,} days after check_in")
+        if not 0 < (self.check_out - self.check_in).days <= MAX_STAY_NIGHTS:
+            raise FieldError("check_out", f"should be 1 to {MAX_STAY_NIGHTS:,} days after check_in")
         if self.available is None and self.min_nights is None:
             raise FieldError("available", "give available, min_nights or both")
         return self
@@ -46,6 +46,6 @@ def update_availability(
         home_ids = [update.home_id for update in updates]
         require_homes(write, "nights", home_ids)
         changed = change_nights(write, [NightsChange(**dict(update)) for update in updates])
-        write.change.summary = f"Updated the availability of {which(changed or set(home_ids))}"
+        write.change.summary = f"Updated the availability of {describe_homes(changed or set(home_ids))}"
         revision = None if write.discarded else write.revision
         return Updated(revision, 0, len(changed), len(set(home_ids)) - len(changed))

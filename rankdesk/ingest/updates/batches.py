@@ -9,18 +9,20 @@ from sqlalchemy import select
 
 from models import HomeRow
 from rankdesk.core.database.bulk import is_among
-from rankdesk.core.errors import NAMED_IN_MESSAGES, FieldError
-from rankdesk.core.reasons import LONGEST_REASON
+from rankdesk.core.errors import MAX_NAMED_IN_MESSAGE, FieldError
+from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.store.desk import Write
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 
 Reason = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_REASON, pattern=r"^[^\x00]*$"),
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=MAX_REASON_LENGTH, pattern=r"^[^\x00]*$"
+    ),
 ]
 
 
-class Strict(BaseModel):
+class StrictModel(BaseModel):
     """The base of a batch's models, which coerce no types: `true` is no price, and `"no"` is not false."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, strict=True)
@@ -44,8 +46,8 @@ def require_homes(write: Write, batch: str, home_ids: Sequence[str]) -> None:
             raise FieldError(f"{batch}.{index}.home_id", f"There is no home with the id “{home_id}”.")
 
 
-def which(home_ids: Collection[str]) -> str:
+def describe_homes(home_ids: Collection[str]) -> str:
     """Describe homes for a summary: a few by id, so that the history can find them, and more by count."""
-    if len(home_ids) > NAMED_IN_MESSAGES:
-        return count(len(home_ids), "home")
-    return f"{'homes' if len(home_ids) > 1 else 'home'} {listing(sorted(home_ids))}"
+    if len(home_ids) > MAX_NAMED_IN_MESSAGE:
+        return count_noun(len(home_ids), "home")
+    return f"{'homes' if len(home_ids) > 1 else 'home'} {join_with_and(sorted(home_ids))}"

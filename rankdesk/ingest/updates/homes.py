@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field, StringConstraints, create_model
 
 from rankdesk.core.actors import Actor
-from rankdesk.core.errors import FieldError, about
-from rankdesk.ingest.updates.batches import Strict, Updated, which
+from rankdesk.core.errors import FieldError, blame_field
+from rankdesk.ingest.updates.batches import StrictModel, Updated, describe_homes
 from rankdesk.inventory.health import homes_without_calendar
-from rankdesk.inventory.homes import Text, as_stored, details_fields
+from rankdesk.inventory.homes import Text, details_fields, normalize_details
 from rankdesk.inventory.patches import HomePatches
-from rankdesk.inventory.places import coordinate_slip
+from rankdesk.inventory.places.lookup import coordinate_mistake
 from rankdesk.store.catalog.loading import load_markets
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.desk import Desk
@@ -22,16 +22,16 @@ from rankdesk.tracking.events.event import Identifier
 from strategies.base.markets import Market
 from strategies.index.catalog import Catalog
 
-MOST_ATTRIBUTES = 50
+MAX_ATTRIBUTES = 50
 
 AttributeName = Annotated[str, StringConstraints(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 
 
-class _Identity(Strict):
+class _Identity(StrictModel):
     id: Identifier
     market: Text | None = Field(None, description="A new home needs one that exists, and coordinates.")
     attributes: dict[AttributeName, Text | int | float | None] | None = Field(
-        None, max_length=MOST_ATTRIBUTES, description="Further columns to set, or with null to clear."
+        None, max_length=MAX_ATTRIBUTES, description="Further columns to set, or with null to clear."
     )
 
 
@@ -66,8 +66,10 @@ def update_homes(
         find_market, patches = cache(Snapshot(catalog=Catalog(markets)).market), HomePatches(write, home_ids)
         for index, update in enumerate(updates):
             path = f"homes.{index}"
-            details = as_stored(update.model_dump(exclude_unset=True, exclude=set(_Identity.model_fields)))
-            with about(f"{path}.market"):
+            details = normalize_details(
+                update.model_dump(exclude_unset=True, exclude=set(_Identity.model_fields))
+            )
+            with blame_field(f"{path}.market"):
                 market = find_market(update.market) if update.market else None
             if update.id not in patches:
                 _add_home(patches, path, update.id, market, details)
@@ -78,13 +80,13 @@ def update_homes(
                     f"Home {update.id} is in {home_market.name}. Only an import can move it.",
                 )
             attributes = {name: _stored_attribute(value) for name, value in (update.attributes or {}).items()}
-            with about(f"{path}.latitude"):
+            with blame_field(f"{path}.latitude"):
                 is_moved = patches.change(update.id, details, attributes)
-            if is_moved and (slip := coordinate_slip(home_market.centre, patches.position(update.id))):
+            if is_moved and (slip := coordinate_mistake(home_market.centre, patches.position(update.id))):
                 raise FieldError(f"{path}.{slip.field}", f"It {slip.cause}.")
         added, written = patches.added, patches.store()
         if written:
-            write.change.summary = f"{'Added' if written == added else 'Updated'} {which(written)}"
+            write.change.summary = f"{'Added' if written == added else 'Updated'} {describe_homes(written)}"
         else:
             write.discard()
         return HomesUpdated(

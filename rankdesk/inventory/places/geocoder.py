@@ -18,7 +18,7 @@ from sqlalchemy import Engine
 
 from rankdesk.core.errors import FieldError, RankdeskError, UnavailableError, validating
 from rankdesk.core.settings import Settings
-from rankdesk.inventory.places import FAR_MILES, AddressNeeded, Place
+from rankdesk.inventory.places.lookup import FAR_MILES, AddressNeeded, Place
 from rankdesk.inventory.places.rate_limit import RateLimit, RateLimitedError
 from rankdesk.inventory.places.services import NEAR_MILES, default_attribution, default_rate, search_arguments
 from strategies.base.geo import Point, miles_to
@@ -27,10 +27,10 @@ from strategies.base.markets import Market
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
-MOST_CACHED = 10_000
+MAX_CACHED = 10_000
 HIT_SECONDS, MISS_SECONDS = 24 * 3600, 3600  # how long a found address, and an unknown one, is cached
-MOST_PENDING = 16
-LONGEST_PAUSE_SECONDS = 24 * 3600
+MAX_PENDING = 16
+MAX_PAUSE_SECONDS = 24 * 3600
 WAITING_SHARE = 0.6  # the share of the time limit that a lookup may spend waiting for the rate limit
 RATE_MARGIN = 1.1  # allows for network jitter: calls that are sent evenly do not arrive evenly
 
@@ -75,10 +75,10 @@ class Geocoder:
         interval = RATE_MARGIN / (self._options.requests_per_second or default_rate(service))
         self._limit = RateLimit(engine, sha256(f"{service} {options_json}".encode()).digest(), interval)
         self._cache: OrderedDict[tuple[str, Point | None], _CacheEntry] = OrderedDict()
-        self._lock, self._pending = threading.Lock(), threading.Semaphore(MOST_PENDING)
+        self._lock, self._pending = threading.Lock(), threading.Semaphore(MAX_PENDING)
 
     @staticmethod
-    def of(engine: Engine, settings: Settings) -> "Geocoder":
+    def shared(engine: Engine, settings: Settings) -> "Geocoder":
         """Return the process's shared geocoder for these settings, with what it has cached so far."""
         options = json.dumps(settings.geocoder_options, sort_keys=True)
         return _shared_geocoder(engine, (settings.geocoder or "").lower(), options)
@@ -120,7 +120,7 @@ class Geocoder:
                 work = self._resolve(entry.points, text, centre)
                 threading.Thread(target=asyncio.run, args=[work], name="geocoder", daemon=True).start()
             self._cache.move_to_end(key)
-            if len(self._cache) > MOST_CACHED:
+            if len(self._cache) > MAX_CACHED:
                 self._cache.popitem(last=False)
         return entry.points
 
@@ -146,7 +146,7 @@ class Geocoder:
                 locations = await call if inspect.isawaitable(call) else call
             finally:
                 if (pause := client.adapter.retry_after) is not None:
-                    await self._limit.pause(pause := min(pause, LONGEST_PAUSE_SECONDS))
+                    await self._limit.pause(pause := min(pause, MAX_PAUSE_SECONDS))
                     raise RateLimitedError(pause) from None
         return [Point(location.latitude, location.longitude) for location in locations or ()]
 
@@ -181,5 +181,5 @@ def with_geocoding(
     try:
         return work(None), None
     except AddressNeeded as address:
-        place = Geocoder.of(engine, settings).find(address)
+        place = Geocoder.shared(engine, settings).find(address)
     return work(place), place.attribution

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from typing import Any
 
-from rankdesk.inventory.places import FAR_MILES
+from rankdesk.inventory.places.lookup import FAR_MILES
 from strategies.base.geo import Point, circle_bounds
 
 NEAR_MILES = 50
 CANDIDATES = 10
 
-OF_OPENSTREETMAP = ("nominatim", "photon", "pickpoint", "openmapquest")
-ONE_A_SECOND = ("nominatim", "photon", "opencage")
+OPENSTREETMAP_SERVICES = ("nominatim", "photon", "pickpoint", "openmapquest")
+ONE_PER_SECOND_SERVICES = ("nominatim", "photon", "opencage")
 DEFAULT_RATE = 5
 
 # geopy's parameter names for a point to bias results to, a box to bias them to, and a box to limit them to.
@@ -21,12 +21,12 @@ BOX_LIMIT = "boundary_rect"
 
 def default_rate(service: str) -> float:
     """Return the calls per second that are made to a service unless its options say otherwise."""
-    return 1 if service in ONE_A_SECOND else DEFAULT_RATE
+    return 1 if service in ONE_PER_SECOND_SERVICES else DEFAULT_RATE
 
 
 def default_attribution(service: str) -> str:
     """Return the credit that is shown with a service's results unless its options say otherwise."""
-    if service in OF_OPENSTREETMAP:
+    if service in OPENSTREETMAP_SERVICES:
         return "Address data © OpenStreetMap contributors, openstreetmap.org/copyright"
     return f"Address found by {service.removesuffix('v3').removesuffix('v7').capitalize()}"
 

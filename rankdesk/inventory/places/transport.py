@@ -8,7 +8,7 @@ import httpx
 from geopy.adapters import AdapterHTTPError, BaseAsyncAdapter, get_retry_after
 from geopy.exc import GeocoderParseError
 
-LARGEST_ANSWER = 1_000_000
+MAX_RESPONSE_LENGTH = 1_000_000
 DEFAULT_PAUSE_SECONDS = 60
 
 _default_ssl_context = cache(httpx.create_ssl_context)
@@ -42,7 +42,7 @@ class Transport(BaseAsyncAdapter):  # type: ignore[misc]
             text = ""
             async for part in response.aiter_text():
                 text += part
-                if len(text) > LARGEST_ANSWER:
+                if len(text) > MAX_RESPONSE_LENGTH:
                     raise GeocoderParseError("The answer is too long.")
         if status >= 400:
             raise AdapterHTTPError(

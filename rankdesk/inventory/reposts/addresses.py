@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from strategies.index.text import words
+from strategies.index.text import tokenize
 
 
 def _spellings(text: str) -> dict[str, str]:
@@ -46,12 +46,12 @@ class Address(NamedTuple):
         return self.street == other.street and (self.rest <= other.rest or other.rest <= self.rest)
 
 
-def normalised(address: str) -> Address:
+def normalize_address(address: str) -> Address:
     """Normalise an address. The result's `street` is empty if the address has no letters or digits."""
     unit: list[str] = []
     others: list[str] = []
     unit_follows = False
-    tokens = [word for word in words(HASH.sub(r"\1 unit ", address)) if word not in FILLERS]
+    tokens = [word for word in tokenize(HASH.sub(r"\1 unit ", address)) if word not in FILLERS]
     for index, word in enumerate(tokens):
         if word in UNITS:
             unit_follows = True

@@ -12,17 +12,17 @@ from sqlalchemy.orm import Session
 
 from models import ChangeRow, HomeRow, OverruleRow, PhotosRow
 from rankdesk.core.actors import Actor, Right
-from rankdesk.core.edits import change_since, conflict
+from rankdesk.core.edits import change_since, conflict_error
 from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.inventory.reposts.storage import OLDEST_FIRST, rematch
 from rankdesk.store.desk import Desk
 from strategies.base.markets import Market
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.index.text import fold
 
 
 @dataclass(frozen=True)
-class Posted:
+class MatchedListing:
     """One listing of a home. `matching_photos` counts those shared with the oldest, for which it is None."""
 
     id: str
@@ -45,14 +45,14 @@ class Posted:
 class Match:
     """The listings of one home: the active ones, oldest first, and then the others."""
 
-    homes: tuple[Posted, ...]
+    homes: tuple[MatchedListing, ...]
 
-    def homes_with(self, folded: str) -> list[Posted]:
+    def homes_with(self, folded: str) -> list[MatchedListing]:
         """Return the listings whose id, name, owner or address contains some folded text."""
         return [home for home in self.homes if folded in home.text]
 
     @property
-    def why(self) -> str:
+    def why_first_stays(self) -> str:
         """The reason why the first listing is the one that stays in the results."""
         first, second = self.homes[:2]
         if not second.active:
@@ -66,7 +66,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Overrule:
+class Ruling:
     """Staff's ruling that a home is no copy of some others. Its `id` is that of the change that made it."""
 
     id: int
@@ -86,15 +86,15 @@ class Reposts:
 
     compared: int
     matches: list[Match]
-    overruled: list[Overrule]
+    overruled: list[Ruling]
 
     @property
     def summary(self) -> str:
         if not self.compared:
             return "No home has both photos and an address, so none can be matched"
-        among = f"among {count(self.compared, 'listing')} with photos and an address"
+        among = f"among {count_noun(self.compared, 'listing')} with photos and an address"
         if copies := sum(len(match.homes) - 1 for match in self.matches):
-            return f"{count(copies, 're-post')} of {count(len(self.matches), 'home')}, {among}"
+            return f"{count_noun(copies, 're-post')} of {count_noun(len(self.matches), 'home')}, {among}"
         return f"No re-posts {among}"
 
 
@@ -111,12 +111,12 @@ def reposts_in(desk: Desk, actor: Actor, market: Market) -> Reposts:
     with desk.read() as session:
         rows = session.execute(in_market.where(photos.repost_group.is_not(None)).order_by(*order))
         groups = groupby(rows, lambda row: row.repost_group)
-        matches = [Match(tuple(Posted(*row[1:]) for row in group)) for _, group in groups]
+        matches = [Match(tuple(MatchedListing(*row[1:]) for row in group)) for _, group in groups]
         compared = session.execute(in_market.with_only_columns(func.count(photos.street))).scalar_one()
         return Reposts(compared, matches, _rulings_in(session, market))
 
 
-def _rulings_in(session: Session, market: Market) -> list[Overrule]:
+def _rulings_in(session: Session, market: Market) -> list[Ruling]:
     row, change = OverruleRow, ChangeRow
     others = func.array_agg(aggregate_order_by(row.other_id, row.other_id))
     query = (
@@ -127,7 +127,7 @@ def _rulings_in(session: Session, market: Market) -> list[Overrule]:
         .group_by(row.home_id, change.id)
         .order_by(change.id.desc())
     )
-    return [Overrule(*values) for values in session.execute(query)]
+    return [Ruling(*values) for values in session.execute(query)]
 
 
 def overrule(
@@ -157,7 +157,7 @@ def overrule(
         return f"{write.change.summary}."
 
 
-def take_back(
+def withdraw_ruling(
     desk: Desk, actor: Actor, home_id: str, reason: str = "", *, ruling_id: int | None = None
 ) -> str:
     """Withdraw the rulings on a home so that it can match again, and return a sentence saying so.
@@ -176,7 +176,7 @@ def take_back(
         ).all()
         if not deleted:
             if earlier := change_since(session, ruling_id, "repost", {"took_back": [ruling_id]}):
-                raise conflict(earlier)
+                raise conflict_error(earlier)
             raise RankdeskError(f"No match of home {home_id} has been overruled.")
         rematch(write, [home_id])
         others = sorted({side for pair in deleted for side in (pair.home_id, pair.other_id)} - {home_id})
@@ -197,7 +197,7 @@ def _require_same_match(session: Session, home_id: str, others: list[str], seen:
         involves_home = (OverruleRow.home_id == home_id) | (OverruleRow.other_id == home_id)
         rulings = select(ChangeRow).join(OverruleRow).where(involves_home, *between)
         if earlier := session.scalar(rulings.order_by(ChangeRow.id.desc()).limit(1)):
-            raise conflict(earlier)
+            raise conflict_error(earlier)
 
 
 def _require_home(session: Session, home_id: str) -> None:
@@ -206,4 +206,4 @@ def _require_home(session: Session, home_id: str) -> None:
 
 
 def _describe_homes(home_ids: list[str]) -> str:
-    return listing(home_ids) if len(home_ids) <= 3 else count(len(home_ids), "other home")
+    return join_with_and(home_ids) if len(home_ids) <= 3 else count_noun(len(home_ids), "other home")

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rankdesk.inventory.reposts.addresses import Address
-from rankdesk.inventory.reposts.pictures import pictures_of
+from rankdesk.inventory.reposts.pictures import cluster_photos
 
 # A picture is of the building, not of a home, if this many homes show it beside unique photos of their own.
-FEWEST_NEIGHBOURS = 3
-MOST_COMPARED = 8  # the most originals compared for each picture, which keeps the work linear
+MIN_NEIGHBOURS = 3
+MAX_COMPARED = 8  # the most originals compared for each picture, which keeps the work linear
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ def find_copies(listings: Sequence[Listing], apart: Mapping[str, Collection[str]
     hashes = [listing.hashes for street in streets for listing in street]
     sizes = np.array([len(photos) for photos in hashes], np.int64)
     street_numbers = np.arange(len(streets)).repeat([len(street) for street in streets]).repeat(sizes)
-    pictures = pictures_of(street_numbers, np.fromiter(chain(*hashes), np.int64).view(np.uint64)).tolist()
+    pictures = cluster_photos(street_numbers, np.fromiter(chain(*hashes), np.int64).view(np.uint64)).tolist()
     shown = (set(pictures[start:stop]) for start, stop in pairwise([0, *sizes.cumsum().tolist()]))
     for street in streets:
         yield from _copies_in_street(street, _drop_building_pictures([next(shown) for _ in street]), apart)
@@ -64,7 +64,7 @@ def _drop_building_pictures(shown: list[set[int]]) -> list[set[int]]:
     neighbours = Counter(
         chain(*(pictures for pictures in shown if any(holders[picture] == 1 for picture in pictures)))
     )
-    common = {picture for picture, homes in neighbours.items() if homes >= FEWEST_NEIGHBOURS}
+    common = {picture for picture, homes in neighbours.items() if homes >= MIN_NEIGHBOURS}
     return [pictures - common for pictures in shown]
 
 
@@ -79,7 +79,7 @@ def _copies_in_street(
     original_of: dict[str, int] = {}
     for index, (listing, pictures) in enumerate(zip(listings, shown, strict=True)):
         barred = {original_of.get(other) for other in apart.get(listing.id, ())}
-        shared = Counter(chain(*(originals[picture][:MOST_COMPARED] for picture in pictures)))
+        shared = Counter(chain(*(originals[picture][:MAX_COMPARED] for picture in pictures)))
         for other in sorted(shared.keys() - barred, key=lambda other: (-shared[other], other)):
             if _are_alike(listing, listings[other]) and _have_same_photos(
                 pictures, shown[other], listing.address

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from strategies.base.arrays import Ints
 
 Hashes = NDArray[np.uint64]
-MOST_BITS_APART = 6  # out of 64 bits, which leaves at least two of the eight bytes equal
+MAX_HAMMING_DISTANCE = 6  # out of 64 bits, which leaves at least two of the eight bytes equal
 
 
-def pictures_of(streets: Ints, hashes: Hashes) -> Ints:
+def cluster_photos(streets: Ints, hashes: Hashes) -> Ints:
     """Return a picture number for each photo, shared only with similar photos at the same street.
 
     The pictures are the connected components of the graph of near pairs.
@@ -45,7 +45,8 @@ def _near_pairs(streets: Ints, hashes: Hashes) -> Iterator[Ints]:
         indexes, gap = np.flatnonzero(keys[:-1] == keys[1:]), 1
         while len(indexes):
             near = indexes[
-                np.bitwise_count(sorted_hashes[indexes] ^ sorted_hashes[indexes + gap]) <= MOST_BITS_APART
+                np.bitwise_count(sorted_hashes[indexes] ^ sorted_hashes[indexes + gap])
+                <= MAX_HAMMING_DISTANCE
             ]
             yield order[np.stack([near, near + gap])]
             gap += 1

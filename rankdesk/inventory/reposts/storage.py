@@ -13,12 +13,12 @@ from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
 from models import HomeChangeRow, HomeRow, OverruleRow, PhotosRow
-from rankdesk.core.database.bulk import batches, copy_rows, is_among
-from rankdesk.inventory.reposts.addresses import normalised
+from rankdesk.core.database.bulk import copy_rows, fetch_in_batches, is_among
+from rankdesk.inventory.reposts.addresses import normalize_address
 from rankdesk.inventory.reposts.matching import Listing, find_copies
 from rankdesk.store.desk import Write
 
-MATCHED_BY = ("market_id", "address", "bedrooms", "gender", "listed_on")
+MATCH_FIELDS = ("market_id", "address", "bedrooms", "gender", "listed_on")
 OLDEST_FIRST = (HomeRow.listed_on.nulls_last(), HomeRow.reviews.desc().nulls_last(), HomeRow.id)
 # A row's revision changes only with its group, since every process reloads the rows with a new revision.
 UPDATE = """
@@ -32,17 +32,17 @@ UPDATE = """
     WHERE old.home_id = new.home_id COLLATE "C"
 """
 
-Match = tuple[int | None, int | None, int | None]  # a row's street, group and shared photos
+StoredMatch = tuple[int | None, int | None, int | None]  # a row's street, group and shared photos
 
 
-def follow_homes(write: Write) -> None:
+def rematch_changed_homes(write: Write) -> None:
     """Match again around the homes in which this write has changed a field that matching uses."""
     write.session.flush()
     change = HomeChangeRow
     matters = exists().where(
         change.home_id == HomeRow.id,
         change.revision == write.revision,
-        change.before.has_any(array(MATCHED_BY)),
+        change.before.has_any(array(MATCH_FIELDS)),
     )
     _rematch(write, (HomeRow.revision == write.revision) & matters)
 
@@ -53,7 +53,7 @@ def rematch(write: Write, home_ids: Collection[str]) -> None:
 
 def stored_hashes(session: Session, home_ids: Collection[str]) -> dict[str, list[int]]:
     query = select(PhotosRow.home_id, PhotosRow.hashes).where(is_among(PhotosRow.home_id, home_ids))
-    return {home_id: hashes for rows in batches(session, query) for home_id, hashes in rows}
+    return {home_id: hashes for rows in fetch_in_batches(session, query) for home_id, hashes in rows}
 
 
 def store_photos(write: Write, hashes: Mapping[str, Sequence[int]]) -> None:
@@ -90,7 +90,7 @@ def _rematch(write: Write, touched: ColumnElement[bool]) -> None:
         in_order = select(HomeRow.id).where(is_among(HomeRow.id, by_id)).order_by(*OLDEST_FIRST)
         listings = [by_id[home_id] for home_id in session.scalars(in_order)]
 
-    matches: dict[str, Match] = dict.fromkeys(stored, (None, None, None))
+    matches: dict[str, StoredMatch] = dict.fromkeys(stored, (None, None, None))
     matches |= {listing.id: (listing.street, None, None) for listing in listings}
     for home_id, original_id, shared in find_copies(listings, _ruled_apart(session)):
         street, group = matches[home_id][0], _stable_hash(original_id)
@@ -101,16 +101,18 @@ def _rematch(write: Write, touched: ColumnElement[bool]) -> None:
         session.execute(text(UPDATE), parameters | {"revision": write.revision})
 
 
-def _load_listings(session: Session, chosen: ColumnElement[bool]) -> tuple[list[Listing], dict[str, Match]]:
+def _load_listings(
+    session: Session, chosen: ColumnElement[bool]
+) -> tuple[list[Listing], dict[str, StoredMatch]]:
     """Load the chosen homes that have photos and an address, oldest first, and each home's stored match."""
     home, photos = HomeRow, PhotosRow
     columns = home.id, home.market_id, home.address, photos.hashes, home.bedrooms, home.gender
     query = select(*columns, photos.street, photos.repost_group, photos.shared).join_from(photos, home)
     listings, stored = [], {}
-    for rows in batches(session, query.where(chosen).order_by(*OLDEST_FIRST)):
+    for rows in fetch_in_batches(session, query.where(chosen).order_by(*OLDEST_FIRST)):
         for home_id, market_id, raw_address, hashes, bedrooms, gender, street, group, shared in rows:
             stored[home_id] = street, group, shared
-            if (address := normalised(raw_address or "")).street:
+            if (address := normalize_address(raw_address or "")).street:
                 street = _stable_hash(f"{market_id} {address.street}")
                 listings.append(Listing(home_id, street, address, hashes, bedrooms, gender))
     return listings, stored

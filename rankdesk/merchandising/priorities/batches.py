@@ -8,8 +8,8 @@ from pydantic import Field
 
 from models import PriorityRow
 from rankdesk.core.actors import Actor
-from rankdesk.core.errors import FieldError, about
-from rankdesk.ingest.updates.batches import Reason, Strict, Updated, require_homes, which
+from rankdesk.core.errors import FieldError, blame_field
+from rankdesk.ingest.updates.batches import Reason, StrictModel, Updated, describe_homes, require_homes
 from rankdesk.merchandising.priorities import stored
 from rankdesk.merchandising.priorities.edits import Edit, EndedError, check_priority, write_priorities
 from rankdesk.merchandising.priorities.overrides import Effect
@@ -20,7 +20,7 @@ from rankdesk.tracking.events.event import Identifier
 from strategies.index.priorities import Priority
 
 
-class PriorityUpdate(Strict):
+class PriorityUpdate(StrictModel):
     """It replaces the home's priority with the same dates. With no dates, that is the standing one."""
 
     home_id: Identifier
@@ -65,7 +65,7 @@ def update_priorities(
         by_slot: dict[stored.Slot, PriorityUpdate] = {}
         for index, update in enumerate(updates):
             ends_early = (update.live_until or date.max) < (update.live_from or date.min)
-            with about(f"priorities.{index}.{'live_until' if ends_early else 'stay_until'}"):
+            with blame_field(f"priorities.{index}.{'live_until' if ends_early else 'stay_until'}"):
                 check_priority(update.priority)
             if (
                 by_slot.setdefault(stored.slot_of(update.home_id, update.priority), update).score
@@ -76,7 +76,7 @@ def update_priorities(
         home_ids = [update.home_id for update in updates]
         require_homes(write, "priorities", home_ids)
 
-        current = stored.present_by_slot(write.session, home_ids)
+        current = stored.current_by_slot(write.session, home_ids)
         ended = [
             current[slot] for slot, update in by_slot.items() if update.score is None and slot in current
         ]
@@ -94,7 +94,7 @@ def update_priorities(
         added = stored.priorities_where(write.session, PriorityRow.added_in == write.revision)
         changed = {priority.home_id for priority in (*added, *ended)}
         if ended:
-            write.change.summary = f"Updated the priorities of {which(changed)}"
+            write.change.summary = f"Updated the priorities of {describe_homes(changed)}"
         if not changed:
             write.discard()
         overridden = [

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.index.homes import DEFAULT_PRIORITY
 
-TOO_MANY_OF_ALL = 0.2
-TOO_MUCH_OF_PAGE_ONE = 0.8
+CROWDED_RESULTS_SHARE = 0.2
+CROWDED_PAGE_SHARE = 0.8
 
 
 def crowding_warning(ranking: Ranking) -> str | None:
@@ -26,10 +26,11 @@ def crowding_warning(ranking: Ranking) -> str | None:
     )
     boosted, shown = int(is_boosted.sum()), int(is_boosted[:page_size].sum())
     if boosted == shown or (
-        boosted < TOO_MANY_OF_ALL * ranking.total and shown < TOO_MUCH_OF_PAGE_ONE * page_size
+        boosted < CROWDED_RESULTS_SHARE * ranking.total and shown < CROWDED_PAGE_SHARE * page_size
     ):
         return None
     return (
-        f"{count(boosted, 'home')} of the {ranking.total:,} in this search are boosted, and only {shown} "
-        "of them fit on page one. Boosts now mostly push each other aside: end some before adding more."
+        f"{count_noun(boosted, 'home')} of the {ranking.total:,} in this search are boosted, and only "
+        f"{shown} of them fit on page one. Boosts now mostly push each other aside: end some before adding "
+        "more."
     )

@@ -11,16 +11,16 @@ from sqlalchemy.orm import Session
 from models import ChangeRow, PriorityRow
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.database.bulk import is_among
-from rankdesk.core.errors import NAMED_IN_MESSAGES, ConflictError, RankdeskError
-from rankdesk.core.reasons import checked_reason
+from rankdesk.core.errors import MAX_NAMED_IN_MESSAGE, ConflictError, RankdeskError
+from rankdesk.core.reasons import validate_reason
 from rankdesk.merchandising.priorities import stored
 from rankdesk.merchandising.priorities.overrides import Override, find_overrides
 from rankdesk.merchandising.priorities.stored import StoredPriority, slot_of
-from rankdesk.merchandising.priorities.text import describe
+from rankdesk.merchandising.priorities.text import describe_priority
 from rankdesk.merchandising.priorities.timeline import last_day, today_by_home
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY
 from rankdesk.store.desk import BulkWrite, Desk
-from strategies.base.phrases import count, long_date
+from strategies.base.phrases import count_noun, long_date
 from strategies.index.homes import DEFAULT_PRIORITY
 from strategies.index.priorities import Priority
 
@@ -101,7 +101,7 @@ def write_priorities(write: BulkWrite, edits: Sequence[Edit], as_of: date | None
     if unknown := home_ids - today.keys():
         raise RankdeskError(f"There is no home with the id “{min(unknown)}”.")
 
-    current = stored.present_by_slot(write.session, home_ids)
+    current = stored.current_by_slot(write.session, home_ids)
     last_dated = {existing.home_id: existing for existing in current.values() if existing.priority.is_dated}
 
     def changes_nothing(edit: Edit, old: StoredPriority | None) -> bool:
@@ -126,7 +126,7 @@ def write_priorities(write: BulkWrite, edits: Sequence[Edit], as_of: date | None
     overrides = find_overrides(_pairs(changed.values()), current.values(), today)
     if write.is_preview:
         return Saved(None, len(homes), overrides)
-    write.expect(len(changed))
+    write.expect_rows(len(changed))
     stored.remove(write, [current[slot] for slot in changed if slot in current])
     revision = write.revision
     stored.add(
@@ -137,9 +137,9 @@ def write_priorities(write: BulkWrite, edits: Sequence[Edit], as_of: date | None
         ),
     )
     priorities = {edit.priority for edit in changed.values()}
-    subject = f"home {min(homes)}" if len(homes) == 1 else count(len(homes), "home")
+    subject = f"home {min(homes)}" if len(homes) == 1 else count_noun(len(homes), "home")
     write.change.summary = f"Set the priority of {subject}" + (
-        f" to {describe(priorities.pop())}" if len(priorities) == 1 else ""
+        f" to {describe_priority(priorities.pop())}" if len(priorities) == 1 else ""
     )
     return Saved(revision, len(homes), overrides)
 
@@ -150,7 +150,7 @@ def overrides_of(
     """Return the earlier decisions of staff that these unsaved edits would work against."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
-        current = stored.present_by_slot(session, {edit.home_id for edit in edits}).values()
+        current = stored.current_by_slot(session, {edit.home_id for edit in edits}).values()
         today = today_by_home(session, {existing.home_id for existing in current}, as_of)
     return find_overrides(_pairs(edits), current, today)
 
@@ -168,13 +168,13 @@ def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority
     if not homes:
         return Saved(None, 0)
     subject = (
-        f"the priority {describe(priorities[0].priority)} of home {min(homes)}"
+        f"the priority {describe_priority(priorities[0].priority)} of home {min(homes)}"
         if len(priorities) == 1
-        else f"{len(priorities):,} priorities of {count(len(homes), 'home')}"
+        else f"{len(priorities):,} priorities of {count_noun(len(homes), 'home')}"
     )
 
     def end(write: BulkWrite) -> Saved:
-        current = stored.present_by_slot(write.session, homes)
+        current = stored.current_by_slot(write.session, homes)
         if not any(priority.slot in current for priority in priorities):
             seen = {priority.home_id: priority.set_in for priority in priorities}
             refuse_conflicts(write.session, seen, except_by=actor.name)
@@ -184,7 +184,7 @@ def end_priorities(desk: Desk, actor: Actor, priorities: Sequence[StoredPriority
         if gone := [priority for priority in priorities if priority.id not in current_ids]:
             refuse_conflicts(write.session, {priority.home_id: priority.set_in for priority in gone})
             raise ConflictError(f"Home {gone[0].home_id} no longer has that priority. Nothing was saved.")
-        write.expect(len(priorities))
+        write.expect_rows(len(priorities))
         stored.remove(write, priorities)
         write.change.summary = f"Ended {subject}"
         return Saved(write.revision, len(homes))
@@ -225,12 +225,14 @@ def why_ended(priority: Priority, today: date) -> str | None:
 
 
 def _required_reason(reason: str | None) -> str:
-    if not (reason := checked_reason(reason)):
+    if not (reason := validate_reason(reason)):
         raise RankdeskError("Give a reason, so that others can tell why the priority changed.")
     return reason
 
 
-def conflicts(session: Session, seen: Mapping[str, int], except_by: str | None = None) -> dict[str, str]:
+def describe_conflicts(
+    session: Session, seen: Mapping[str, int], except_by: str | None = None
+) -> dict[str, str]:
     """Describe who did what to each home whose priorities changed after its revision in `seen`.
 
     Both mappings are keyed by home id. A home whose latest change is by the actor `except_by` is left out.
@@ -257,7 +259,9 @@ def conflicts(session: Session, seen: Mapping[str, int], except_by: str | None =
         if changes[change_id].actor == except_by:
             continue
         new = added.get(home_id)
-        action = f"set home {home_id} to {describe(new.priority)}" if new else f"changed home {home_id}"
+        action = (
+            f"set home {home_id} to {describe_priority(new.priority)}" if new else f"changed home {home_id}"
+        )
         reason = new.reason if new else changes[change_id].reason
         notes[home_id] = f"{changes[change_id].actor} {action}" + (f" (“{reason}”)" if reason else "")
     return notes
@@ -265,10 +269,12 @@ def conflicts(session: Session, seen: Mapping[str, int], except_by: str | None =
 
 def refuse_conflicts(session: Session, seen: Mapping[str, int], except_by: str | None = None) -> None:
     """Raise PriorityConflictError if `describe_conflicts` finds any."""
-    if notes := conflicts(session, seen, except_by):
-        named = list(notes.values())[:NAMED_IN_MESSAGES]
+    if notes := describe_conflicts(session, seen, except_by):
+        named = list(notes.values())[:MAX_NAMED_IN_MESSAGE]
         more = (
-            f"; and {count(len(notes) - len(named), 'more home')} changed" if len(notes) > len(named) else ""
+            f"; and {count_noun(len(notes) - len(named), 'more home')} changed"
+            if len(notes) > len(named)
+            else ""
         )
         raise PriorityConflictError(
             f"Nothing was saved. Since you looked, {'; '.join(named)}{more}.", list(notes)

@@ -7,13 +7,13 @@ import numpy as np
 
 from strategies.base.arrays import Floats, Mask
 from strategies.base.markets import Market
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.catalog import Catalog
-from strategies.index.traffic import DAYS
+from strategies.index.traffic import LONGEST_WINDOW_DAYS
 
-FEWEST_VIEWS = 30  # with fewer, a lack of bookings means nothing
+MIN_VIEWS = 30  # with fewer, a lack of bookings means nothing
 POOR_SCORE = 0.5  # of revenue per view, where the market's average is 1
-HARDLY = 0.1  # a home with at most this share of the median views is unseen
+UNSEEN_SHARE = 0.1  # a home with at most this share of the median views is unseen
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Exposure:
     revenue: Floats
     score: Floats
     price: Floats
-    usual_views: float
+    median_views: float
 
     @property
     def is_passed_over(self) -> Mask:
@@ -37,7 +37,7 @@ class Exposure:
 
         A cheap home earns little however well it sells, so it must also sell few nights or months per view.
         """
-        is_seen = self.views >= max(self.usual_views, FEWEST_VIEWS)
+        is_seen = self.views >= max(self.median_views, MIN_VIEWS)
         return is_seen & (self.score <= POOR_SCORE) & ~self._sells_well
 
     @property
@@ -49,24 +49,27 @@ class Exposure:
     @property
     def is_unseen(self) -> Mask:
         """Whether each home had hardly any views, and no revenue."""
-        return (self.views <= HARDLY * self.usual_views) & (self.revenue == 0)
+        return (self.views <= UNSEEN_SHARE * self.median_views) & (self.revenue == 0)
 
-    def words(self, row: int) -> str:
+    def describe(self, row: int) -> str:
         """Describe one home's views and revenue in a sentence, beside the median views."""
-        views = count(self.views[row], "view") if self.views[row] else "No views"
+        views = count_noun(self.views[row], "view") if self.views[row] else "No views"
         if self.revenue[row]:
-            views += f" and {self.market.money(round(self.revenue[row]))} of revenue"
+            views += f" and {self.market.format_money(round(self.revenue[row]))} of revenue"
         elif self.views[row]:
             views += " and no revenue"
-        return f"{views} in {DAYS} days; homes that are seen usually get {count(self.usual_views, 'view')}."
+        return (
+            f"{views} in {LONGEST_WINDOW_DAYS} days; homes that are seen usually get "
+            f"{count_noun(self.median_views, 'view')}."
+        )
 
 
 def exposure_of(catalog: Catalog, market: Market, now: datetime) -> Exposure:
-    traffic = None if market.id in catalog.lapsed_markets(now) else catalog.traffic.get(market.id)
+    traffic = None if market.id in catalog.markets_with_expired_rpv(now) else catalog.traffic.get(market.id)
     views, revenue = np.full((2, len(catalog.homes)), np.nan)
     if traffic:
         rows = catalog.homes.rows_in_market(market.id)
-        views[rows], revenue[rows] = traffic.of(catalog.homes, rows)
+        views[rows], revenue[rows] = traffic.views_and_revenue(catalog.homes, rows)
     seen = views[views > 0]
     median_views = float(np.median(seen)) if len(seen) else np.nan
     return Exposure(market, views, revenue, catalog.homes["rpv_30d"], catalog.homes["price"], median_views)

@@ -10,20 +10,20 @@ import numpy as np
 from rankdesk.merchandising.priorities.exposure import exposure_of
 from strategies.base.arrays import Floats, Ints, Mask, day_number
 from strategies.base.markets import Market
-from strategies.base.phrases import count
-from strategies.features.similar import similar_homes, usual_among
+from strategies.base.phrases import count_noun
+from strategies.features.similar import median_among, similar_homes
 from strategies.index.catalog import Catalog
 from strategies.index.homes import DEFAULT_PRIORITY
 from strategies.values import is_new
 
 NIGHTS_AHEAD = 60
 # An under-booked home's occupancy is at least this far below that of similar homes, and at most half of it.
-SMALLEST_GAP = 0.2
-FULL = 0.75  # above this occupancy, a home has too few nights left to sell
+MIN_OCCUPANCY_GAP = 0.2
+FULL_OCCUPANCY = 0.75  # above this occupancy, a home has too few nights left to sell
 POOR_RATING = 4.0
-DEAR = 1.3  # times the median price of similar homes
+OVERPRICED_FACTOR = 1.3  # times the median price of similar homes
 
-Kind = Literal["new", "under-booked", "unseen"]
+NeedKind = Literal["new", "under-booked", "unseen"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Need:
     """Why the home at a catalog `row` needs a boost, with the evidence in words."""
 
     row: int
-    kind: Kind
+    kind: NeedKind
     evidence: str
 
 
@@ -54,7 +54,9 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
     has_dated = _has_dated_priority(catalog, day_number(today))[rows]
     is_untouched = (homes["priority"][rows] >= DEFAULT_PRIORITY) & ~has_dated
     exposure = exposure_of(catalog, market, now)
-    is_eligible = ~((occupancy > FULL) | (homes["rating"] < POOR_RATING) | exposure.is_passed_over)[rows]
+    is_eligible = ~((occupancy > FULL_OCCUPANCY) | (homes["rating"] < POOR_RATING) | exposure.is_passed_over)[
+        rows
+    ]
     # A calendar with no night free is a home taken off the market, not one that sells well.
     on_sale = rows[~(occupancy[rows] == 1)]
     rows = rows[homes["active"][rows] & is_bookable & is_untouched & is_eligible]
@@ -62,19 +64,19 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
     similar = similar_homes(catalog, market, rows, on_sale)
     booked, peer_booked, peer_price = (
         occupancy[rows],
-        usual_among(occupancy, similar),
-        usual_among(homes["price"], similar),
+        median_among(occupancy, similar),
+        median_among(homes["price"], similar),
     )
     new = is_new(homes, rows, today)
-    behind = ~new & (peer_booked - booked >= SMALLEST_GAP) & (booked <= peer_booked / 2)
+    behind = ~new & (peer_booked - booked >= MIN_OCCUPANCY_GAP) & (booked <= peer_booked / 2)
     is_unseen = exposure.is_unseen[rows]
-    kinds: dict[Kind, Mask] = {
+    kinds: dict[NeedKind, Mask] = {
         "under-booked": behind,
         "new": new,
         "unseen": is_unseen & ~behind & ~new & ~(booked >= peer_booked),
     }
 
-    def need(kind: Kind, index: int) -> Need:
+    def need(kind: NeedKind, index: int) -> Need:
         row = int(rows[index])
         facts = [_describe_age(catalog, row, day_number(today))] if new[index] else []
         if not np.isnan(booked[index]):
@@ -84,12 +86,12 @@ def homes_in_need(catalog: Catalog, market: Market, now: datetime) -> list[Need]
                 else f", against {peer_booked[index]:.0%} for similar homes nearby"
             )
             facts.append(f"{booked[index]:.0%} booked over the next {NIGHTS_AHEAD} days{peers}.")
-        if homes["price"][row] > DEAR * peer_price[index]:
+        if homes["price"][row] > OVERPRICED_FACTOR * peer_price[index]:
             facts.append(
-                f"Check its price too: {price_words(market, homes['price'][row], peer_price[index])}."
+                f"Check its price too: {describe_price_gap(market, homes['price'][row], peer_price[index])}."
             )
         if is_unseen[index]:
-            facts.append(exposure.words(row))
+            facts.append(exposure.describe(row))
         return Need(row, kind, " ".join(facts))
 
     order = np.lexsort([homes.id_order[rows], np.nan_to_num(booked - peer_booked), ~is_unseen])
@@ -121,13 +123,13 @@ def _has_bookable_nights(catalog: Catalog, rows: Ints, today: date) -> Mask:
     return offers
 
 
-def price_words(market: Market, price: float, peer_price: float) -> str:
+def describe_price_gap(market: Market, price: float, peer_price: float) -> str:
     """Compare a home's price with that of similar homes, as in "$180 against their $120"."""
-    return f"{market.money(price)} against their {market.money(round(peer_price))}"
+    return f"{market.format_money(price)} against their {market.format_money(round(peer_price))}"
 
 
 def _has_dated_priority(catalog: Catalog, today: int) -> Mask:
-    table = catalog.dated.table
+    table = catalog.dated_priorities.table
     flags = np.zeros(len(catalog.homes), bool)
     flags[catalog.dated_rows[np.minimum(table["live_until"], table["stay_until"]) >= today]] = True
     return flags
@@ -137,5 +139,5 @@ def _describe_age(catalog: Catalog, row: int, today: int) -> str:
     listed, reviews = catalog.homes["listed_on"][row], np.nan_to_num(catalog.homes["reviews"][row])
     if np.isnan(listed):
         return "New: no reviews yet."
-    age = f"listed {count(today - listed, 'day')} ago" if today > listed else "just listed"
-    return f"New: {age}, with {count(reviews, 'review') if reviews else 'no reviews'}."
+    age = f"listed {count_noun(today - listed, 'day')} ago" if today > listed else "just listed"
+    return f"New: {age}, with {count_noun(reviews, 'review') if reviews else 'no reviews'}."

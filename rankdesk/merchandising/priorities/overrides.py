@@ -6,9 +6,9 @@ from datetime import date
 from typing import Literal
 
 from rankdesk.merchandising.priorities.stored import StoredPriority
-from rankdesk.merchandising.priorities.text import describe
+from rankdesk.merchandising.priorities.text import describe_priority
 from rankdesk.merchandising.priorities.timeline import last_day
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.homes import DEFAULT_PRIORITY
 from strategies.index.priorities import Priority
 
@@ -35,7 +35,7 @@ class Override:
         verb = "lowered" if self.effect == "lifts" else "raised"
         return (
             f"This {self.effect} home {self.home_id}, which {earlier.author} {verb} to "
-            f"{describe(earlier.priority)} (“{earlier.reason}”)."
+            f"{describe_priority(earlier.priority)} (“{earlier.reason}”)."
         )
 
 
@@ -65,7 +65,7 @@ def overrides_summary(overrides: Iterable[Override]) -> str:
     for override in overrides:
         homes[override.effect].add(override.home_id)
     parts = [
-        f"{effect} {count(len(ids), 'home')} that staff had {verb}"
+        f"{effect} {count_noun(len(ids), 'home')} that staff had {verb}"
         for (effect, ids), verb in zip(homes.items(), ("lowered", "raised"), strict=True)
         if ids
     ]

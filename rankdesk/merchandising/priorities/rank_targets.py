@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rankdesk.merchandising.priorities.edits import Edit
-from rankdesk.merchandising.priorities.text import describe, describe_dates
+from rankdesk.merchandising.priorities.text import describe_dates, describe_priority
 from rankdesk.merchandising.priorities.what_if import applies_to, dated_in_force, with_edits
 from rankdesk.search.searches import FIRST_DAY
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.engine import Ranking, rank
 from strategies.explain import explain
 from strategies.index.catalog import Catalog
@@ -24,7 +24,7 @@ UNDATED = Priority(DEFAULT_PRIORITY)
 
 
 @dataclass(frozen=True)
-class Needed:
+class NeededPriority:
     """The priority that a home needs to reach a target rank, with the explanation in `reason`.
 
     `priority` is the one to save, with its dates, or None if none is enough. `rank` is what saving it gives
@@ -66,7 +66,7 @@ def smallest_priority(
     return bisect_left(scores, True, key=is_enough) if is_enough(scores[-1]) else None
 
 
-def priority_needed(current: Ranking, row: int, target: int, dates: Priority = UNDATED) -> Needed:
+def priority_needed(current: Ranking, row: int, target: int, dates: Priority = UNDATED) -> NeededPriority:
     """Find the priority that takes a home to rank `target` or better. `current` must be a complete ranking.
 
     The priority has the dates of `dates`. If that has none, it takes those of the dated priority that applies
@@ -76,12 +76,12 @@ def priority_needed(current: Ranking, row: int, target: int, dates: Priority = U
     explanation = explain(current, row)
     if explanation.rank is None:
         causes = " ".join(f"{exclusion.reason}." for exclusion in explanation.excluded_by)
-        return Needed(
+        return NeededPriority(
             None, None, None, f"No priority brings back a home that a filter or page rule removed. {causes}"
         )
     if not applies_to(search, dates):
         reason = f"A priority {describe_dates(dates)} does not apply to this search, so it cannot move it."
-        return Needed(None, explanation.rank, explanation.rank, reason)
+        return NeededPriority(None, explanation.rank, explanation.rank, reason)
     replaced = None if dates.is_dated else dated_in_force(catalog, search, row)
     priority_helps = priority_weight(strategy) > 0
     if strategy.rules and priority_weight(strategy):  # rank is not monotonic in priority: try every score
@@ -102,7 +102,7 @@ def priority_needed(current: Ranking, row: int, target: int, dates: Priority = U
     elif not priority_helps:
         reason = f"This strategy gives no points for priority: the best it can rank is {reached:,}."
     elif needed:
-        reason = f"Priority {describe(needed)} puts it at rank {reached:,}."
+        reason = f"Priority {describe_priority(needed)} puts it at rank {reached:,}."
         if replaced:
             reason += (
                 f" That replaces its dated priority of {replaced.score}, which wins over any standing one."
@@ -113,9 +113,9 @@ def priority_needed(current: Ranking, row: int, target: int, dates: Priority = U
             f"because the rings inside it go first. Priority 100 puts it at rank {reached:,}."
         )
     else:
-        ahead = count(reached - 1, "home")
+        ahead = count_noun(reached - 1, "home")
         reason = f"Even priority 100 only gets it to rank {reached:,}: {ahead} would still come first."
-    return Needed(needed, reached, explanation.rank, reason)
+    return NeededPriority(needed, reached, explanation.rank, reason)
 
 
 def _first_rank_of_ring(ranking: Ranking, ring: int) -> int:

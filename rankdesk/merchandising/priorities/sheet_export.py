@@ -25,7 +25,7 @@ COLUMNS = (
     (f"% booked, {NIGHTS_AHEAD} days", "booked", 20),
     ("Rank", "rank", 8),
     ("Overruled by a dated", "dated", 21),
-    ("Priority", "standing", 10),
+    ("Priority", "base_priority", 10),
     ("Reason", "", 36),
     ("Live from", "", 12),
     ("Live until", "", 12),
@@ -54,7 +54,7 @@ def export_priorities(desk: Desk, actor: Actor, query: Query) -> bytes:
         raise RankdeskError(f"A sheet holds {PRIORITY_ROWS:,} homes, and this market has {len(table):,}.")
     with desk.read() as session:
         table["mark"] = export_mark(session, query.snapshot.revision)
-    table["dated"] = table["priority"].where(table["priority"] != table["standing"])
+    table["dated"] = table["priority"].where(table["priority"] != table["base_priority"])
     content = BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Priorities")
@@ -64,14 +64,14 @@ def export_priorities(desk: Desk, actor: Actor, query: Query) -> bytes:
             is_text = header == "Reason" or (name and not pd.api.types.is_numeric_dtype(table[name]))
             style = book.add_format({"num_format": "@" if is_text else "0" if name else "yyyy-mm-dd"})
             sheet.set_column(column, column, width, style)
-            is_editable = name in ("", "standing")
+            is_editable = name in ("", "base_priority")
             heading = {"bold": True, "bg_color": "#cdeceb" if is_editable else "#eceff1"}
             sheet.write_string(0, column, header, book.add_format(heading))
             write = sheet.write_string if is_text else sheet.write_number
             for row, value in enumerate(table[name].tolist() if name else (), 1):
                 if not pd.isna(value):
                     write(row, column, value, style)
-            if name == "standing":
+            if name == "base_priority":
                 rule = {"validate": "integer", "criteria": "between", "minimum": 0, "maximum": 100}
                 sheet.data_validation(1, column, len(table), column, rule)
         sheet.ignore_errors({"number_stored_as_text": f"A1:D{len(table) + 1}"})

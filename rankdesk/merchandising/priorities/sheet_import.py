@@ -12,37 +12,37 @@ from sqlalchemy.orm import Session
 from models import PriorityRow
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.database.locks import Lock
-from rankdesk.core.errors import NAMED_IN_MESSAGES, RankdeskError
-from rankdesk.core.reasons import LONGEST_REASON, checked_reason
+from rankdesk.core.errors import MAX_NAMED_IN_MESSAGE, RankdeskError
+from rankdesk.core.reasons import MAX_REASON_LENGTH, validate_reason
 from rankdesk.ingest.kinds.priority_columns import PRIORITIES, day_column
 from rankdesk.ingest.known_homes import require_homes
 from rankdesk.ingest.options import DEFAULTS, Options
-from rankdesk.ingest.parsing.layout import Layout, reads_well
+from rankdesk.ingest.parsing.layout import Layout, parses_well
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.pipeline import import_table
-from rankdesk.ingest.report import LISTED, Listing, Outcome, Report
+from rankdesk.ingest.report import MAX_LISTED, Listing, Outcome, Report
 from rankdesk.inventory.markets import existing_market
 from rankdesk.merchandising.priorities import stored
 from rankdesk.merchandising.priorities.edits import (
     Edit,
-    conflicts,
+    describe_conflicts,
     refuse_conflicts,
     why_ended,
     write_priorities,
 )
 from rankdesk.merchandising.priorities.overrides import Override, overrides_summary
 from rankdesk.merchandising.priorities.sheet_export import export_mark
-from rankdesk.merchandising.priorities.stored import DATES, slot_of
-from rankdesk.merchandising.priorities.text import describe, describe_batch_dates, describe_dates
+from rankdesk.merchandising.priorities.stored import DATE_FIELDS, slot_of
+from rankdesk.merchandising.priorities.text import describe_batch_dates, describe_dates, describe_priority
 from rankdesk.merchandising.priorities.timeline import ending_field, today_by_home
 from rankdesk.store.desk import BulkWrite, Desk
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.index.homes import DEFAULT_PRIORITY
 from strategies.index.priorities import Priority
-from strategies.index.text import words
+from strategies.index.text import tokenize
 
 # Words in a column's header which suggest that it holds a first or last day.
-BOUNDS = {
+DATE_HEADER_WORDS = {
     "from",
     "start",
     "starts",
@@ -65,8 +65,8 @@ class UnreadDatesError(RankdeskError):
         self.headline = f"The dates in “{title}” would be left out."
         super().__init__(
             f"{self.headline} Name their field, as in --column live_until=HEADER; the fields are "
-            f"{listing(list(DATES))}. If they are no dates of priorities, give --column live_until= with no "
-            "header."
+            f"{join_with_and(list(DATE_FIELDS))}. If they are no dates of priorities, give --column "
+            "live_until= with no header."
         )
 
 
@@ -112,7 +112,9 @@ def import_priorities(
         if seen is not None:
             refuse_conflicts(session, {edit.home_id: seen for edit in by_row.values()})
         _refuse_ended(session, table, by_row, as_of)
-        notes = conflicts(session, {edit.home_id: edit.seen for edit in by_row.values() if edit.seen})
+        notes = describe_conflicts(
+            session, {edit.home_id: edit.seen for edit in by_row.values() if edit.seen}
+        )
         clashes = [row for row, edit in by_row.items() if edit.seen and edit.home_id in notes]
         table.refuse(
             np.isin(np.arange(len(table)), clashes),
@@ -125,12 +127,12 @@ def import_priorities(
         edits[:] = (edit for row, edit in by_row.items() if good[row])
         listed = _changes_listing(session, edits)
         write.change.action = "priority"
-        write.change.reason = checked_reason(reason) or f"From {path.name.encode(errors='replace').decode()}"
+        write.change.reason = validate_reason(reason) or f"From {path.name.encode(errors='replace').decode()}"
         saved = write_priorities(write, edits, as_of)
         if not saved.homes:
             write.discard()
         return Outcome(
-            subject=f"priorities from {count(len(table), 'row')}",
+            subject=f"priorities from {count_noun(len(table), 'row')}",
             counts={"added": 0, "changed": len(edits), "unchanged": int(table.good.sum()) - len(edits)},
             markets=[touched.name for touched in markets],
             notes=[f"New priorities: {describe_batch_dates(edit.priority for edit in edits)}."]
@@ -146,25 +148,25 @@ def import_priorities(
 
 def _refuse_unread_dates(layout: Layout) -> None:
     """Refuse a file with an unmapped column of dates, since a week's boost would otherwise never end."""
-    if layout.chosen.keys().isdisjoint(DATES):
-        for title in layout.unused:
-            if BOUNDS.intersection(words(title)) and reads_well(
+    if layout.chosen.keys().isdisjoint(DATE_FIELDS):
+        for title in layout.unused_titles:
+            if DATE_HEADER_WORDS.intersection(tokenize(title)) and parses_well(
                 layout, day_column("day", "Day"), layout.titles.index(title)
             ):
                 raise UnreadDatesError(title)
 
 
 def _refuse_bad_rows(table: Table) -> None:
-    days = {name: table.floats(name) for name in DATES}
-    for first, last in (DATES[:2], DATES[2:]):
+    days = {name: table.floats(name) for name in DATE_FIELDS}
+    for first, last in (DATE_FIELDS[:2], DATE_FIELDS[2:]):
         table.refuse(days[last] < days[first], last, "is before the first day")
     dates = np.nan_to_num(np.column_stack(list(days.values())))
     is_blank = np.isnan(table.floats("priority"))
     table.refuse(is_blank & dates.any(axis=1), "priority", "is missing, though the row has dates")
     if "reason" in table:
         reasons = table.texts("reason")
-        is_long = np.array([len(text) > LONGEST_REASON for text in reasons.distinct.to_pylist()])
-        table.refuse(is_long[reasons.codes], "reason", f"has more than {LONGEST_REASON} characters")
+        is_long = np.array([len(text) > MAX_REASON_LENGTH for text in reasons.distinct.to_pylist()])
+        table.refuse(is_long[reasons.codes], "reason", f"has more than {MAX_REASON_LENGTH} characters")
     slots = np.unique(np.column_stack([table.texts("id").codes, dates]), axis=0, return_inverse=True)[1]
     table.one_row_each(
         np.where(is_blank, -1, slots), "id", "has two priorities for the same dates", ["priority"]
@@ -191,7 +193,7 @@ def _edits_by_row(session: Session, table: Table) -> dict[int, Edit]:
         for row, record in zip(np.flatnonzero(table.good).tolist(), table.records(), strict=True)
         if record["priority"] is not None
     }
-    current = stored.present_by_slot(session, {record["id"] for record in rows.values()})
+    current = stored.current_by_slot(session, {record["id"] for record in rows.values()})
     revisions = {
         mark: _revision_of(session, mark) for mark in {record.get("export_mark") for record in rows.values()}
     }
@@ -201,7 +203,7 @@ def _edits_by_row(session: Session, table: Table) -> dict[int, Edit]:
     edits = {}
     for row, record in rows.items():
         home_id, seen = record["id"], revisions[record.get("export_mark")]
-        priority = Priority(record["priority"], *map(record.get, DATES))
+        priority = Priority(record["priority"], *map(record.get, DATE_FIELDS))
         old = current.get(slot_of(home_id, priority))
         unchanged = [old.priority.score] if old else [] if priority.is_dated else [DEFAULT_PRIORITY]
         if seen and not priority.is_dated:
@@ -219,7 +221,7 @@ def _revision_of(session: Session, mark: str | None) -> int | None:
 
 def _base_priorities_at(session: Session, revision: int) -> dict[str, int]:
     """Return the base priorities that were stored at a revision, by home id."""
-    at_revision = PriorityRow.added_in <= revision, or_(stored.PRESENT, PriorityRow.removed_in > revision)
+    at_revision = PriorityRow.added_in <= revision, or_(stored.IS_CURRENT, PriorityRow.removed_in > revision)
     return {
         old.home_id: old.priority.score
         for old in stored.priorities_where(session, *at_revision)
@@ -228,9 +230,9 @@ def _base_priorities_at(session: Session, revision: int) -> dict[str, int]:
 
 
 def _changes_listing(session: Session, edits: list[Edit]) -> Listing:
-    current = stored.present_by_slot(session, {edit.home_id for edit in edits[:LISTED]})
+    current = stored.current_by_slot(session, {edit.home_id for edit in edits[:MAX_LISTED]})
     rows = []
-    for edit in edits[:LISTED]:
+    for edit in edits[:MAX_LISTED]:
         old = current.get(slot_of(edit.home_id, edit.priority))
         before = old.priority.score if old else None if edit.priority.is_dated else DEFAULT_PRIORITY
         rows.append(
@@ -242,18 +244,21 @@ def _changes_listing(session: Session, edits: list[Edit]) -> Listing:
 
 def _override_warning(overrides: list[Override]) -> str:
     ids = list(dict.fromkeys(override.home_id for override in overrides))
-    more = [f"{len(ids) - NAMED_IN_MESSAGES:,} more"] if len(ids) > NAMED_IN_MESSAGES else []
-    return f"{overrides_summary(overrides).removesuffix('.')}: {listing(ids[:NAMED_IN_MESSAGES] + more)}."
+    more = [f"{len(ids) - MAX_NAMED_IN_MESSAGE:,} more"] if len(ids) > MAX_NAMED_IN_MESSAGE else []
+    return (
+        f"{overrides_summary(overrides).removesuffix('.')}: "
+        f"{join_with_and(ids[:MAX_NAMED_IN_MESSAGE] + more)}."
+    )
 
 
 def _override_listing(overrides: list[Override]) -> Listing:
     rows = [
         {
             "Id": override.home_id,
-            "Staff had set": describe(override.earlier.priority),
-            "New": describe(override.new),
+            "Staff had set": describe_priority(override.earlier.priority),
+            "New": describe_priority(override.new),
         }
         | {"Set by": override.earlier.author, "Their reason": override.earlier.reason}
-        for override in overrides[:LISTED]
+        for override in overrides[:MAX_LISTED]
     ]
     return Listing("Against earlier decisions", len(overrides), rows)

@@ -13,12 +13,12 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Session
 
 from models import ChangeRow, PriorityRow
-from rankdesk.core.database.bulk import batches, copy_rows, is_among
+from rankdesk.core.database.bulk import copy_rows, fetch_in_batches, is_among
 from rankdesk.store.desk import Write
 from strategies.index.priorities import Priority
 
-DATES = ("live_from", "live_until", "stay_from", "stay_until")
-PRESENT = PriorityRow.removed_in.is_(None)
+DATE_FIELDS = ("live_from", "live_until", "stay_from", "stay_until")
+IS_CURRENT = PriorityRow.removed_in.is_(None)
 
 Slot = tuple[str, date | None, date | None, date | None, date | None]
 
@@ -49,23 +49,23 @@ def priorities_where(session: Session, *conditions: ColumnElement[bool]) -> list
     row = PriorityRow
     query = (
         select(row.id, row.home_id, row.reason, row.set_in, ChangeRow.actor, ChangeRow.at, row.score)
-        .add_columns(*(getattr(row, name) for name in DATES))
+        .add_columns(*(getattr(row, name) for name in DATE_FIELDS))
         .join_from(row, ChangeRow, ChangeRow.id == row.set_in)
         .where(*conditions)
         .order_by(row.set_in, row.id)
     )
     return [
         StoredPriority(priority_id, home_id, Priority(*terms), reason, set_in, author, set_at)
-        for rows in batches(session, query)
+        for rows in fetch_in_batches(session, query)
         for priority_id, home_id, reason, set_in, author, set_at, *terms in rows
     ]
 
 
-def present_by_slot(session: Session, home_ids: Iterable[str]) -> dict[Slot, StoredPriority]:
+def current_by_slot(session: Session, home_ids: Iterable[str]) -> dict[Slot, StoredPriority]:
     """Return these homes' priorities that have not been removed, by slot, in the order they were set."""
     return {
         stored.slot: stored
-        for stored in priorities_where(session, PRESENT, is_among(PriorityRow.home_id, home_ids))
+        for stored in priorities_where(session, IS_CURRENT, is_among(PriorityRow.home_id, home_ids))
     }
 
 
@@ -82,7 +82,7 @@ def add(write: Write, priorities: Iterable[tuple[str, Priority, str, int]]) -> N
     copy_rows(
         write.session,
         PriorityRow.__tablename__,
-        ("home_id", *DATES, "score", "reason", "set_in", "added_in"),
+        ("home_id", *DATE_FIELDS, "score", "reason", "set_in", "added_in"),
         (
             (*slot_of(home_id, priority), priority.score, reason, set_in, revision)
             for home_id, priority, reason, set_in in priorities

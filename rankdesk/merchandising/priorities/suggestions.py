@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 
 import numpy as np
 
-from rankdesk.inventory.places import areas_of
+from rankdesk.inventory.places.lookup import areas_of
 from rankdesk.merchandising.priorities.edits import Edit
 from rankdesk.merchandising.priorities.needs import Need, homes_in_need, why_none_in_need
 from rankdesk.merchandising.priorities.rank_targets import priority_weight, smallest_priority
@@ -20,15 +20,15 @@ from strategies.search import Search
 from strategies.search_areas import Circle
 from strategies.strategy import Strategy
 
-MOST = 20
-MOST_TRIED = 80
-MOST_FOR_AN_OWNER = 3
+MAX_SUGGESTIONS = 20
+MAX_HOMES_TRIED = 80
+MAX_PER_OWNER = 3
 # A boost aims at this top share of page one, which leaves room for the boosts that come after.
 TARGET_SHARE = 0.6
 # Boosted homes may hold this share of a ring's positions on page one; the rest are earned.
 RING_SHARE = 0.5
 REASON = "Accepted suggestions"
-DAYS = {"new": 30, "under-booked": 21, "unseen": 21}
+BOOST_DAYS = {"new": 30, "under-booked": 21, "unseen": 21}
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
             "Choose one that does, or add the Priority signal to it.",
         )
     plan = _Plan(catalog, strategy)
-    for need in needs[:MOST_TRIED]:
-        if len(plan.accepted) < MOST:
-            plan.consider(need, *usual_search(catalog, market, need.row, now))
+    for need in needs[:MAX_HOMES_TRIED]:
+        if len(plan.accepted) < MAX_SUGGESTIONS:
+            plan.consider(need, *typical_search_for(catalog, market, need.row, now))
     note = None
     if not plan.accepted:
         note = (
@@ -84,7 +84,9 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
     return Suggestions(plan.with_final_ranks(), len(needs), note)
 
 
-def usual_search(catalog: Catalog, market: Market, row: int, now: datetime) -> tuple[str | None, Search]:
+def typical_search_for(
+    catalog: Catalog, market: Market, row: int, now: datetime
+) -> tuple[str | None, Search]:
     """Return a home's area, or None, and a typical search for the home.
 
     The search is from the centre of that area, or else of the market, by a party that would fill the home.
@@ -110,8 +112,7 @@ class _Plan:
         owner = homes["owner_id"][row]
         if (
             owner
-            and sum(homes["owner_id"][other.need.row] == owner for other in self.accepted)
-            >= MOST_FOR_AN_OWNER
+            and sum(homes["owner_id"][other.need.row] == owner for other in self.accepted) >= MAX_PER_OWNER
         ):
             return
         before = int(rank(self.original, self.strategy, search).ranks_of(np.array([row]))[0])
@@ -123,7 +124,7 @@ class _Plan:
         if score is None or score <= homes["priority"][row]:  # under page rules, less can rank higher
             return
         today: date = search.today
-        priority = Priority(score, today, today + timedelta(DAYS[need.kind] - 1))
+        priority = Priority(score, today, today + timedelta(BOOST_DAYS[need.kind] - 1))
         new = Suggestion(homes["id"][row], need, priority, place, search, before, 0)
         catalog, together = with_edits(self.catalog, [new.edit()]), [*self.accepted, new]
         for affected in dict.fromkeys(other.search for other in reversed(together)):

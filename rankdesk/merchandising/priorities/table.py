@@ -12,14 +12,14 @@ from strategies.base.arrays import day_number
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.index.text import fold
-from strategies.index.traffic import SCORES
+from strategies.index.traffic import RPV_COLUMNS
 from strategies.values import is_new, values_of
 
 FIELDS_SHOWN = ("id", "name", "area", "owner_id", "capacity", "price", "rating", "reviews", "active")
 
 
 @dataclass(frozen=True)
-class Narrowing:
+class TableFilters:
     """The filters of the homes table.
 
     `ranges` maps a numeric column to its lowest and highest allowed value, either of which may be None.
@@ -36,7 +36,7 @@ def homes_table(actor: Actor, ranking: Ranking) -> pd.DataFrame:
     """Return every home of the search's market, in order of rank, indexed by its row in the catalog.
 
     `rank` is NaN outside the results, and `booked` is a percentage. `priority` is the one that applies in
-    this search, and `standing` the base priority. `views` are those of 30 days, and NaN while revenue per
+    this search, and `base_priority` the undated. `views` are those of 30 days, and NaN while revenue per
     view is neutral for the whole market.
     """
     actor.require(Right.SEE_INSIDE)
@@ -50,19 +50,22 @@ def homes_table(actor: Actor, ranking: Ranking) -> pd.DataFrame:
             "age": np.maximum(day_number(search.today) - homes["listed_on"][rows], 0),
             "is_new": is_new(homes, rows, search.today),
             "booked": np.round(100 * occupancy_ahead(catalog, search.market, search.now)[rows]),
-            **{name: values_of(catalog, name, search.market.currency, search.now)[rows] for name in SCORES},
+            **{
+                name: values_of(catalog, name, search.market.currency, search.now)[rows]
+                for name in RPV_COLUMNS
+            },
             "views": exposure.views[rows],
             "is_passed_over": exposure.is_passed_over[rows],
             "rank": np.where(ranks > 0, ranks, np.nan),
             "priority": Candidates(catalog, search, rows).priorities().astype(int),
-            "standing": homes["priority"][rows].astype(int),
+            "base_priority": homes["priority"][rows].astype(int),
         },
         index=rows,
     )
     return table.sort_values("rank", kind="stable")
 
 
-def narrowed(table: pd.DataFrame, ranking: Ranking, by: Narrowing) -> pd.DataFrame:
+def filter_table(table: pd.DataFrame, ranking: Ranking, by: TableFilters) -> pd.DataFrame:
     """Return the rows of a `homes_table` that pass every filter."""
     passes = np.ones(len(table), bool)
     if words := fold(by.text).split():

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 
-from strategies.base.phrases import count, long_date
+from strategies.base.phrases import count_noun, long_date
 from strategies.index.priorities import Priority
 
-SPANS_NAMED = 3
+MAX_SPANS_NAMED = 3
 
 
-def describe(priority: Priority) -> str:
+def describe_priority(priority: Priority) -> str:
     """Describe a priority, such as "80" or "80 until 3 March 2026, for stays from 1 April 2026"."""
     return " ".join(filter(None, [str(priority.score), describe_dates(priority)]))
 
@@ -27,10 +27,10 @@ def describe_batch_dates(priorities: Iterable[Priority]) -> str:
         spans[_dates_in_full(priority)] += times
     if len(spans) == 1:
         return next(iter(spans))
-    named = spans.most_common(SPANS_NAMED)
-    parts = [f"{count(times, 'home')} {span}" for span, times in named]
+    named = spans.most_common(MAX_SPANS_NAMED)
+    parts = [f"{count_noun(times, 'home')} {span}" for span, times in named]
     if others := spans.total() - sum(times for _, times in named):
-        parts.append(f"{count(others, 'home')} with other dates")
+        parts.append(f"{count_noun(others, 'home')} with other dates")
     return "; ".join(parts)
 
 

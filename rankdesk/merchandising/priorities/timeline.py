@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from models import HomeRow, PriorityRow
 from rankdesk.core.actors import Actor, Right
 from rankdesk.core.database.bulk import is_among
-from rankdesk.merchandising.priorities.stored import DATES, PRESENT, StoredPriority, priorities_where
+from rankdesk.merchandising.priorities.stored import DATE_FIELDS, IS_CURRENT, StoredPriority, priorities_where
 from rankdesk.store.catalog.loading import load_markets
 from rankdesk.store.desk import Desk
 from strategies.base.markets import Market
@@ -58,9 +58,9 @@ def market_priorities(desk: Desk, actor: Actor, market: Market, today: date) -> 
     return _unexpired(desk, actor, today, _in_market(market))
 
 
-def timeline(desk: Desk, actor: Actor, market: Market, today: date) -> list[StoredPriority]:
+def dated_timeline(desk: Desk, actor: Actor, market: Market, today: date) -> list[StoredPriority]:
     """Return a market's dated priorities that are not over, those that end soonest first."""
-    is_dated = or_(*(getattr(PriorityRow, name).is_not(None) for name in DATES))
+    is_dated = or_(*(getattr(PriorityRow, name).is_not(None) for name in DATE_FIELDS))
     dated = _unexpired(desk, actor, today, _in_market(market), is_dated)
     return sorted(dated, key=lambda stored: last_day(stored.priority) or date.max)
 
@@ -83,5 +83,5 @@ def _unexpired(
 ) -> list[StoredPriority]:
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
-        current = priorities_where(session, PRESENT, *conditions)
+        current = priorities_where(session, IS_CURRENT, *conditions)
     return [stored for stored in current if state_on(today, stored.priority) != "Over"]

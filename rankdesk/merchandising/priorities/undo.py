@@ -11,29 +11,29 @@ from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.merchandising.priorities import stored
 from rankdesk.merchandising.priorities.stored import StoredPriority
 from rankdesk.store.desk import BulkWrite
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 
 @dataclass(frozen=True)
-class Step:
+class PriorityStep:
     """One priority before a change, after it and now. None means that there was none with those dates."""
 
     home_id: str
     before: StoredPriority | None
     after: StoredPriority | None
-    present: StoredPriority | None
+    current: StoredPriority | None
 
     @property
     def state(self) -> Literal["stands", "undone", "changed since"]:
         def origin(priority: StoredPriority | None) -> int | None:
             return priority.set_in if priority else None
 
-        if origin(self.present) == origin(self.after):
+        if origin(self.current) == origin(self.after):
             return "stands"
-        return "undone" if origin(self.present) == origin(self.before) else "changed since"
+        return "undone" if origin(self.current) == origin(self.before) else "changed since"
 
 
-def steps_of(session: Session, change_id: int) -> list[Step]:
+def steps_of(session: Session, change_id: int) -> list[PriorityStep]:
     before = {
         priority.slot: priority
         for priority in stored.priorities_where(session, PriorityRow.removed_in == change_id)
@@ -43,8 +43,8 @@ def steps_of(session: Session, change_id: int) -> list[Step]:
         for priority in stored.priorities_where(session, PriorityRow.added_in == change_id)
     }
     slots = after | before
-    current = stored.present_by_slot(session, {slot[0] for slot in slots})
-    return [Step(slot[0], before.get(slot), after.get(slot), current.get(slot)) for slot in slots]
+    current = stored.current_by_slot(session, {slot[0] for slot in slots})
+    return [PriorityStep(slot[0], before.get(slot), after.get(slot), current.get(slot)) for slot in slots]
 
 
 def undo_priorities(
@@ -63,13 +63,13 @@ def undo_priorities(
     skipped = sum(step.state == "changed since" for step in steps)
     if not undoable:
         cause = (
-            f"{count(skipped, 'home')} had a later change; undo that first"
+            f"{count_noun(skipped, 'home')} had a later change; undo that first"
             if skipped
             else "it is undone already"
         )
         raise ConflictError(f"There is nothing to undo: {cause}.")
-    write.expect(len(undoable))
-    stored.remove(write, [step.present for step in undoable if step.present])
+    write.expect_rows(len(undoable))
+    stored.remove(write, [step.current for step in undoable if step.current])
     restored = [step.before for step in undoable if step.before]
     stored.add(write, ((old.home_id, old.priority, old.reason, old.set_in) for old in restored))
     return len(undoable), skipped

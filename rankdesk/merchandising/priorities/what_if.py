@@ -7,7 +7,7 @@ import numpy as np
 
 from rankdesk.merchandising.priorities.edits import Edit
 from strategies.base.arrays import Ints, day_number
-from strategies.base.fields import objects
+from strategies.base.fields import object_array
 from strategies.candidates import Candidates
 from strategies.engine import Ranking, rank
 from strategies.index.catalog import Catalog
@@ -27,14 +27,14 @@ def with_edits(catalog: Catalog, edits: Iterable[Edit]) -> Catalog:
             base_priorities[edit.home_id] = edit.priority.score
     if base_priorities:
         scores = column_of("priority", list(base_priorities.values()))
-        catalog = catalog.changed(homes={"id": objects(base_priorities), "priority": scores})
+        catalog = catalog.with_changes(homes={"id": object_array(base_priorities), "priority": scores})
     if dated:
         # The dated priority set last wins, so one that is replaced need not be removed.
-        old, new = catalog.dated, DatedPriorities().changed(dated)
+        old, new = catalog.dated_priorities, DatedPriorities().with_changes(dated)
         both = DatedPriorities(
             np.concatenate([old.home_ids, new.home_ids]), np.concatenate([old.table, new.table])
         )
-        catalog = replace(catalog, dated=both)
+        catalog = replace(catalog, dated_priorities=both)
     return catalog
 
 
@@ -42,16 +42,16 @@ def dated_in_force(catalog: Catalog, search: Search, row: int) -> Priority | Non
     """Return the dated priority that applies to a home in a search, or None if its base priority does."""
     entries = np.flatnonzero(catalog.dated_rows == row)
     today = np.full(len(entries), day_number(search.today))
-    applying = entries[catalog.dated.apply(entries, today, search.stay)]
-    return catalog.dated.priority_at(applying[-1]) if len(applying) else None
+    applying = entries[catalog.dated_priorities.applies(entries, today, search.stay)]
+    return catalog.dated_priorities.priority_at(applying[-1]) if len(applying) else None
 
 
 def applies_to(search: Search, priority: Priority) -> bool:
     """Return whether a priority's dates cover a search. A base priority covers every search."""
     if not priority.is_dated:
         return True
-    alone = DatedPriorities().changed({"": [priority]})
-    return bool(alone.apply(np.array([0]), np.array([day_number(search.today)]), search.stay)[0])
+    alone = DatedPriorities().with_changes({"": [priority]})
+    return bool(alone.applies(np.array([0]), np.array([day_number(search.today)]), search.stay)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def what_if(current: Ranking, edits: list[Edit]) -> Outcome:
     )
 
 
-def overruled(after: Ranking, edits: list[Edit]) -> int:
+def count_overruled(after: Ranking, edits: list[Edit]) -> int:
     """Count the homes whose edited base priority is overruled by a dated priority in this search."""
     homes = after.catalog.homes
     rows = np.unique(homes.rows_of([edit.home_id for edit in edits if not edit.priority.is_dated]))

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from rankdesk.merchandising.publishing.clocks import clock_time
+from rankdesk.merchandising.publishing.clocks import format_market_time
 from rankdesk.store.catalog.experiments import Experiment
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.catalog.strategy_registry import Library, Publication
+from rankdesk.store.catalog.strategy_registry import Publication, StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 from strategies.base.markets import Market
-from strategies.base.phrases import figure, listing
+from strategies.base.phrases import format_figure, join_with_and
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ def audience_of(
     publication. The sentences are plain text and call the version "it".
     """
     new = Publication(0, market.id if market else None, version, at or now, "", None)
-    in_order = sorted([*snapshot.library.publications, new], key=lambda publication: publication.live_from)
-    registry = replace(snapshot.library, publications=tuple(in_order))
+    in_order = sorted([*snapshot.registry.publications, new], key=lambda publication: publication.live_from)
+    registry = replace(snapshot.registry, publications=tuple(in_order))
     periods: list[tuple[Period, list[Market]]] = []
     unreached = []
     for candidate in [market] if market else snapshot.markets:
@@ -70,21 +70,21 @@ def audience_of(
         sentences.append("No guest gets it until a market follows the default.")
     if unreached:
         keeps = "keeps its own strategy" if len(unreached) == 1 else "keep their own strategies"
-        sentences.append(f"{listing([other.name for other in unreached])} {keeps}.")
+        sentences.append(f"{join_with_and([other.name for other in unreached])} {keeps}.")
     return Audience(periods, unreached, sentences)
 
 
 def _first_period(
-    registry: Library, new: Publication, market: Market, now: datetime, ending: str | None
+    registry: StrategyRegistry, new: Publication, market: Market, now: datetime, ending: str | None
 ) -> Period | None:
     """Return the first period in which `new` is in effect in a market. The registry must include `new`."""
 
     def in_effect(moment: datetime) -> Publication | None:
-        in_market = registry.in_force(market.id, moment)
+        in_market = registry.current_publication(market.id, moment)
         return (
             in_market
             if in_market and (in_market.version or not new.version)
-            else registry.in_force(None, moment)
+            else registry.current_publication(None, moment)
         )
 
     moments = [new.live_from, *(scheduled.live_from for scheduled in registry.scheduled(new.live_from))]
@@ -96,16 +96,16 @@ def _first_period(
         if moment > start and (later := in_effect(moment)) and later.version != new.version:
             successor = replace(later, live_from=moment)  # an older default, if the market is handed back
             break
-    experiment = registry.running.get(market.id)
+    experiment = registry.running_experiments.get(market.id)
     is_ending = experiment and experiment.name == ending
     return Period(start if start > now else None, successor, None if is_ending else experiment)
 
 
 def _period_sentence(snapshot: Snapshot, period: Period, markets: list[Market]) -> str:
     def time(moment: datetime) -> str:
-        return clock_time(moment, snapshot, markets[0] if len(markets) == 1 else None)
+        return format_market_time(moment, snapshot, markets[0] if len(markets) == 1 else None)
 
-    names = listing([market.name for market in markets])
+    names = join_with_and([market.name for market in markets])
     when = f"from {time(period.start) if period.start else 'now'}"
     if successor := period.successor:
         label = successor.version.label if successor.version else "the default strategy"
@@ -117,8 +117,8 @@ def _period_sentence(snapshot: Snapshot, period: Period, markets: list[Market]) 
         return f"Guests in {names} get it {when}."
     if experiment.enrolment < 100:
         return (
-            f"Guests in {names} get it {when}, except that the {figure(experiment.enrolment)}% of visitors "
-            f"in the experiment {experiment.name} get their arms while that runs."
+            f"Guests in {names} get it {when}, except that the {format_figure(experiment.enrolment)}% of "
+            f"visitors in the experiment {experiment.name} get their arms while that runs."
         )
     return (
         f"Every visitor in {names} gets an arm of the experiment {experiment.name} while that runs. "

@@ -11,21 +11,21 @@ from strategies.base.phrases import long_date
 FIRST_YEAR, LAST_YEAR = 2000, 2099
 
 
-def zones_of(snapshot: Snapshot, market: Market | None) -> list[str]:
+def time_zones_of(snapshot: Snapshot, market: Market | None) -> list[str]:
     """Return the time zone of a market or, for the default, those of all markets. With no markets, UTC."""
     return sorted({candidate.time_zone for candidate in ([market] if market else snapshot.markets)}) or [
         "UTC"
     ]
 
 
-def clock_time(moment: datetime, snapshot: Snapshot, market: Market | None = None) -> str:
+def format_market_time(moment: datetime, snapshot: Snapshot, market: Market | None = None) -> str:
     """Format a time on the market's clock, such as "8 March 2026, 09:00 CDT"; in UTC if the zones differ."""
-    zones = zones_of(snapshot, market)
+    zones = time_zones_of(snapshot, market)
     local = moment.astimezone(ZoneInfo(zones[0]) if len(zones) == 1 else UTC)
     return f"{long_date(local.date())}, {local:%H:%M %Z}"
 
 
-def moment_of(time: datetime, zones: list[str]) -> datetime:
+def to_utc(time: datetime, zones: list[str]) -> datetime:
     """Convert a time to UTC, reading one without an offset as local to the only zone in `zones`.
 
     A local time is refused if there are several zones, or if daylight saving skips or repeats it.

@@ -7,16 +7,16 @@ import numpy as np
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from rankdesk.core.errors import Place
+from rankdesk.core.errors import FieldPath
 from rankdesk.store.catalog.versions import Version
-from strategies.base.phrases import count
-from strategies.builtin import BUILT_IN, FIRST_LIVE
+from strategies.base.phrases import count_noun
+from strategies.builtin import BUILT_IN, INITIAL_DEFAULT
 from strategies.engine import Ranking
 from strategies.rules import RULE_KINDS
 from strategies.sorts import SORTS
 from strategies.strategy import Strategy
 
-LISTS = {("signals",), ("rules",)}
+LIST_SETTINGS = {("signals",), ("rules",)}
 
 
 @dataclass
@@ -33,13 +33,15 @@ class Draft:
     newest: Version
     values: dict[str, Any] = field(init=False)
     strategy: Strategy = field(init=False)
-    problems: dict[Place, str | None] = field(default_factory=dict)
+    problems: dict[FieldPath, str | None] = field(default_factory=dict)
     _rules: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.strategy = self.start.strategy
         given = {name: value for name, value in self.strategy.model_dump(mode="json").items() if value}
-        self.values = BUILT_IN[FIRST_LIVE][1].model_dump(mode="json") | {"sort": next(iter(SORTS))} | given
+        self.values = (
+            BUILT_IN[INITIAL_DEFAULT][1].model_dump(mode="json") | {"sort": next(iter(SORTS))} | given
+        )
         self.values |= {"is_sorted": "sort" in given, "has_rings": "onion" in given}
 
     @property
@@ -69,24 +71,25 @@ class Draft:
             }
 
 
-def _field_path(location: Place) -> Place:
+def _field_path(location: FieldPath) -> FieldPath:
     """Return the path of an invalid setting, without the kind that pydantic inserts after a list index."""
-    return location[:2] + location[3:] if location[:1] in LISTS else location
+    return location[:2] + location[3:] if location[:1] in LIST_SETTINGS else location
 
 
 def _validator_message(problem: ErrorDetails) -> str | None:
     return str(problem["ctx"]["error"]) if problem["type"] == "value_error" else None
 
 
-def first_page_change(live: Ranking, draft: Ranking) -> str:
+def describe_first_page_change(live: Ranking, draft: Ranking) -> str:
     """Describe how a draft changes page one of a search. Both rankings must be complete."""
     fewer = live.total - draft.total
     if fewer < 0:
         return (
-            f"{_describe_moves(live, draft)} It shows {count(-fewer, 'home')} that the live page rules hide."
+            f"{_describe_moves(live, draft)} It shows {count_noun(-fewer, 'home')} that the live page rules "
+            "hide."
         )
     return _describe_moves(live, draft) + (
-        f" Its page rules show {count(fewer, 'home')} fewer." if fewer else ""
+        f" Its page rules show {count_noun(fewer, 'home')} fewer." if fewer else ""
     )
 
 
@@ -101,6 +104,6 @@ def _describe_moves(live: Ranking, draft: Ranking) -> str:
     if not entering:
         return f"The draft keeps the homes of page one, and moves {int(moved.sum())} of them."
     others = int(moved.sum()) - entering
-    return f"The draft replaces {count(entering, 'home')} on page one" + (
+    return f"The draft replaces {count_noun(entering, 'home')} on page one" + (
         f" and moves {others} more." if others else "."
     )

@@ -10,22 +10,22 @@ from typing import Any
 from pydantic import ValidationError
 
 from rankdesk.core.actors import Actor
-from rankdesk.core.errors import RankdeskError, problems
+from rankdesk.core.errors import RankdeskError, validation_faults
 from rankdesk.merchandising.publishing.versions import (
     Identity,
     create_strategy,
     require_editable,
     save_version,
 )
-from rankdesk.store.catalog.learned import check_carried, model_keys
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.learned import model_keys, validate_imported_models
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
 from strategies.index.learned.model import Model
 from strategies.strategy import Strategy
 
 FORMAT = 1
-LARGEST_FILE = 10_000_000
+MAX_FILE_BYTES = 10_000_000
 
 
 class StrategyFile(Identity):
@@ -41,18 +41,18 @@ class ImportPlan:
     """A file that can be imported. `existing` is the newest version of the strategy with its name, if any."""
 
     file: StrategyFile
-    present: Version | None
+    existing: Version | None
 
     @property
     def changes_settings(self) -> bool:
-        return not self.present or self.present.strategy != self.file.settings
+        return not self.existing or self.existing.strategy != self.file.settings
 
     @property
     def outcome(self) -> str:
         """What the import would leave, such as "version 3 of onion" or "a new strategy, onion"."""
-        if not self.present:
+        if not self.existing:
             return f"a new strategy, {self.file.name}"
-        return f"version {self.present.number + self.changes_settings} of {self.present.name}"
+        return f"version {self.existing.number + self.changes_settings} of {self.existing.name}"
 
 
 def export_text(version: Version, models: Mapping[str, Model] | None = None) -> str:
@@ -77,7 +77,7 @@ def file_name(version: Version) -> str:
 
 def read_file(content: bytes, name: str | None = None) -> StrategyFile:
     """Parse and validate a strategy file. A `name` replaces the one in the file."""
-    if len(content) > LARGEST_FILE:
+    if len(content) > MAX_FILE_BYTES:
         raise RankdeskError("The file is over 10 MB, far larger than any strategy.")
     try:
         file = json.loads(content, object_pairs_hook=_reject_duplicate_keys)
@@ -102,7 +102,7 @@ def read_file(content: bytes, name: str | None = None) -> StrategyFile:
     try:
         return StrategyFile.model_validate(file if name is None else file | {"name": name})
     except ValidationError as error:
-        faults = "; ".join(_describe_fault(path, rule) for path, rule in problems(error))
+        faults = "; ".join(_describe_fault(path, rule) for path, rule in validation_faults(error))
         raise RankdeskError(f"The strategy in the file is not valid: {faults}.") from None
 
 
@@ -120,12 +120,12 @@ def _describe_fault(path: tuple[int | str, ...], rule: str) -> str:
     return f"{', '.join(filter(None, parts))}: {rule}"
 
 
-def plan_import(registry: Library, file: StrategyFile) -> ImportPlan:
+def plan_import(registry: StrategyRegistry, file: StrategyFile) -> ImportPlan:
     """Check that a file can be imported, and find the strategy that it would add a version to."""
-    check_carried(file.settings, file.models)
-    plan = ImportPlan(file, registry.named(file.name))
-    if plan.present and plan.changes_settings:
-        require_editable(plan.present)
+    validate_imported_models(file.settings, file.models)
+    plan = ImportPlan(file, registry.latest_named(file.name))
+    if plan.existing and plan.changes_settings:
+        require_editable(plan.existing)
     return plan
 
 
@@ -133,16 +133,16 @@ def import_strategy(desk: Desk, actor: Actor, plan: ImportPlan) -> Version:
     """Save a file as a new strategy, or as the next version of the one with its name. It is not published."""
     actor.require_write("strategy")
     file, note = plan.file, "Imported from a file"
-    if not plan.present:
+    if not plan.existing:
         return create_strategy(
             desk, actor, file.name, file.settings, description=file.description, note=note, models=file.models
         )
     if not plan.changes_settings:
-        return plan.present
+        return plan.existing
     return save_version(
         desk,
         actor,
-        plan.present,
+        plan.existing,
         file.settings,
         description=file.description or None,
         note=note,

@@ -11,16 +11,16 @@ from models import PublicationRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.core.settings import Settings
-from rankdesk.merchandising.publishing.clocks import clock_time, moment_of, zones_of
+from rankdesk.merchandising.publishing.clocks import format_market_time, time_zones_of, to_utc
 from rankdesk.merchandising.publishing.live_status import (
-    Standing,
+    LiveStatus,
+    describe_publication,
+    describe_schedule,
+    describe_scope,
+    live_status_of,
     market_for,
-    plan_words,
-    standing_of,
-    what_and_where,
-    where,
 )
-from rankdesk.merchandising.publishing.reading import without_homes
+from rankdesk.merchandising.publishing.reading import snapshot_without_homes
 from rankdesk.search.opensearch.servable import require_servable
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.strategy_registry import Publication, Withdrawal
@@ -60,25 +60,25 @@ def record_publication(
 ) -> str:
     """Do the work of `publish` inside an open write, which is discarded if there is nothing to do."""
     author = write.change.actor
-    snapshot, now = without_homes(write.session), datetime.now(UTC)
-    registry = snapshot.library
+    snapshot, now = snapshot_without_homes(write.session), datetime.now(UTC)
+    registry = snapshot.registry
     version = None if reference is None else registry.find(reference)
     market = None if market_name is None else snapshot.market(market_name)
     if not (version or market):
         raise RankdeskError("Name the market that is to follow the default.")
     require_servable(write.session, settings, version or registry.live(None, now))
-    market_id, subject = market.id if market else None, what_and_where(version, market)
+    market_id, subject = market.id if market else None, describe_publication(version, market)
     if at is None:
         live_from, write.change.summary = now, f"Published {subject}"
-        current = registry.in_force(market_id, now)
+        current = registry.current_publication(market_id, now)
         if version == (current.version if current else None):
             write.discard()
             if current and seen is not None and current.revision > seen and current.author == author:
                 return f"{write.change.summary}."
             return f"Nothing to do: guests already get {subject}."
     else:
-        live_from = moment_of(at, zones_of(snapshot, market))
-        time = clock_time(live_from, snapshot, market)
+        live_from = to_utc(at, time_zones_of(snapshot, market))
+        time = format_market_time(live_from, snapshot, market)
         if live_from <= now:
             raise RankdeskError(f"{time} has passed. Choose a later time, or publish now.")
         write.change.summary = f"Scheduled {subject} from {time}"
@@ -88,7 +88,7 @@ def record_publication(
             if (scheduled.version, scheduled.author) == (version, author):
                 write.discard()
                 return f"{write.change.summary}."
-            description = plan_words(snapshot, scheduled)
+            description = describe_schedule(snapshot, scheduled)
             raise ConflictError(f"{scheduled.author} has already scheduled {description}. Cancel that first.")
     if seen is not None:
         _require_unchanged(snapshot, version, market, seen, now)
@@ -113,11 +113,11 @@ def _require_unchanged(
     if market is None:
         followers = (other for other in snapshot.markets if _follows_or_followed(snapshot, other, seen, now))
         market_ids = {None, *(other.id for other in followers)}
-    elif version is None or standing_of(snapshot, market, now).follows_default:
+    elif version is None or live_status_of(snapshot, market, now).follows_default:
         market_ids = {None, market.id}
     else:
         market_ids = {market.id}
-    relevant = (other for other in snapshot.library.publications if other.market_id in market_ids)
+    relevant = (other for other in snapshot.registry.publications if other.market_id in market_ids)
     latest = max(relevant, key=_last_revision, default=None)
     if latest and _last_revision(latest) > seen:
         raise ConflictError(f"Nothing was published, because {_describe_last_event(snapshot, latest, now)}.")
@@ -127,13 +127,15 @@ def _follows_or_followed(snapshot: Snapshot, market: Market, seen: int, now: dat
     """Return whether a market follows the default now, or did at the revision `seen`."""
     stack_seen = [
         other
-        for other in snapshot.library.publications
+        for other in snapshot.registry.publications
         if other.market_id == market.id
         and other.live_from <= now
         and other.revision <= seen
         and not (other.withdrawal and other.withdrawal.revision <= seen)
     ]
-    return standing_of(snapshot, market, now).follows_default or not (stack_seen and stack_seen[-1].version)
+    return live_status_of(snapshot, market, now).follows_default or not (
+        stack_seen and stack_seen[-1].version
+    )
 
 
 def _last_revision(publication: Publication) -> int:
@@ -143,8 +145,8 @@ def _last_revision(publication: Publication) -> int:
 def _describe_last_event(snapshot: Snapshot, publication: Publication, now: datetime) -> str:
     """Describe what was last done to a publication, such as "Ana has since published onion in Asheville"."""
     subject, schedule = (
-        what_and_where(publication.version, market_for(snapshot, publication)),
-        plan_words(snapshot, publication),
+        describe_publication(publication.version, market_for(snapshot, publication)),
+        describe_schedule(snapshot, publication),
     )
     if withdrawal := publication.withdrawal:
         action = (
@@ -160,7 +162,7 @@ def roll_back(
     actor: Actor,
     market_name: str | None = None,
     *,
-    seen: Standing | None = None,
+    seen: LiveStatus | None = None,
     reason: str | None = None,
 ) -> str:
     """Restore what was live before, in a market or as the default.
@@ -170,18 +172,19 @@ def roll_back(
     sending it twice rolls back once.
     """
     with desk.write(actor, "publish", reason=reason) as write:
-        snapshot = without_homes(write.session)
+        snapshot = snapshot_without_homes(write.session)
         market = None if market_name is None else snapshot.market(market_name)
-        status = standing_of(snapshot, market, datetime.now(UTC))
+        status = live_status_of(snapshot, market, datetime.now(UTC))
         if seen and _id_of(status.publication) != _id_of(seen.publication):
             withdrawal = _withdrawal_of(snapshot, _id_of(seen.publication))
             if withdrawal and withdrawal.author == actor.name and status.live.id == seen.previous.id:
                 write.discard()
                 return f"{_rollback_summary(seen)}."
             raise ConflictError(
-                f"Nothing was rolled back, because guests now get {what_and_where(status.live, market)}."
+                "Nothing was rolled back, because guests now get "
+                f"{describe_publication(status.live, market)}."
             )
-        if not status.undone:
+        if not status.rollback_withdraws:
             raise RankdeskError(
                 f"{market.name} follows the default, so roll back the default instead."
                 if market
@@ -193,13 +196,13 @@ def roll_back(
                 f"not {seen.previous.label}."
             )
         require_servable(write.session, desk.settings, status.previous)
-        _withdraw(write, status.undone)
+        _withdraw(write, status.rollback_withdraws)
         write.change.summary = _rollback_summary(status)
     return f"{write.change.summary}."
 
 
-def _rollback_summary(status: Standing) -> str:
-    return f"Rolled back from {status.live.label} to {status.previous.label} {where(status.market)}"
+def _rollback_summary(status: LiveStatus) -> str:
+    return f"Rolled back from {status.live.label} to {status.previous.label} {describe_scope(status.market)}"
 
 
 def _id_of(publication: Publication | None) -> int | None:
@@ -212,13 +215,13 @@ def _withdrawal_of(snapshot: Snapshot, publication_id: int | None) -> Withdrawal
 
 
 def _find_publication(snapshot: Snapshot, publication_id: int | None) -> Publication | None:
-    return next((other for other in snapshot.library.publications if other.id == publication_id), None)
+    return next((other for other in snapshot.registry.publications if other.id == publication_id), None)
 
 
-def cancel(desk: Desk, actor: Actor, publication_id: int, *, reason: str | None = None) -> str:
+def cancel_publication(desk: Desk, actor: Actor, publication_id: int, *, reason: str | None = None) -> str:
     """Cancel a scheduled publication that has not gone live yet. Cancelling it again changes nothing."""
     with desk.write(actor, "publish", reason=reason) as write:
-        snapshot = without_homes(write.session)
+        snapshot = snapshot_without_homes(write.session)
         publication = _find_publication(snapshot, publication_id)
         withdrawal = publication.withdrawal if publication else None
         if publication is None or publication.live_from <= (
@@ -227,13 +230,15 @@ def cancel(desk: Desk, actor: Actor, publication_id: int, *, reason: str | None 
             raise ConflictError(
                 "No such publication is waiting. It may have gone live; a live one can be rolled back."
             )
-        write.change.summary = f"Cancelled {plan_words(snapshot, publication)}"
+        write.change.summary = f"Cancelled {describe_schedule(snapshot, publication)}"
         if withdrawal is None:
             _withdraw(write, [publication])
         else:
             write.discard()
             if withdrawal.author != actor.name:
-                return f"{withdrawal.author} has already cancelled {plan_words(snapshot, publication)}."
+                return (
+                    f"{withdrawal.author} has already cancelled {describe_schedule(snapshot, publication)}."
+                )
     return f"{write.change.summary}."
 
 

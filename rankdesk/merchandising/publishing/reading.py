@@ -4,10 +4,10 @@ from sqlalchemy.orm import Session
 
 from rankdesk.store.catalog.loading import load_markets
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from strategies.index.catalog import Catalog
 
 
-def without_homes(session: Session) -> Snapshot:
+def snapshot_without_homes(session: Session) -> Snapshot:
     markets = load_markets(session)
-    return Snapshot(catalog=Catalog(markets), library=Library.load(session))
+    return Snapshot(catalog=Catalog(markets), registry=StrategyRegistry.load(session))

@@ -7,7 +7,7 @@ from rankdesk.merchandising.publishing.settings import Setting, settings_of
 from strategies.base.settings import Settings
 from strategies.rules import RULE_KINDS
 from strategies.signals import SIGNAL_KINDS
-from strategies.values import LABELS
+from strategies.values import VALUE_LABELS
 
 UNITS = {"miles": "miles", "value": "the value's unit (days for a date)"}
 INTRODUCTION = """\
@@ -42,7 +42,9 @@ def signal_reference() -> str:
     for name, kind in SIGNAL_KINDS.items():
         lines += _section("##", name, kind)
     lines += ["", "## Values", "", VALUES, ""]
-    lines += _table(["Value", "In the editor"], [[f"`{name}`", label] for name, label in LABELS.items()])
+    lines += _table(
+        ["Value", "In the editor"], [[f"`{name}`", label] for name, label in VALUE_LABELS.items()]
+    )
     lines += [
         "",
         "## Page rules",
@@ -89,8 +91,8 @@ def _allowed_text(setting: Setting) -> str:
     if setting.kind == "choice":
         return ", ".join(f"`{name}` ({label})" for name, label in setting.choices.items())
     kind = {
-        "number": setting.allowed(),
-        "whole": setting.allowed(),
+        "number": setting.describe_range(),
+        "whole": setting.describe_range(),
         "flag": "`true` or `false`",
         "text": "text",
         "value": "one of the [values](#values)",

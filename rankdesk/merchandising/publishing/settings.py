@@ -17,10 +17,10 @@ from strategies.base.settings import Settings, Unit
 from strategies.signals.learned import IS_MODEL_KEY
 from strategies.values import IS_VALUE_NAME, is_date, label_of
 
-Kind = Literal["number", "whole", "flag", "text", "choice", "value", "model", "group"]
+SettingKind = Literal["number", "whole", "flag", "text", "choice", "value", "model", "group"]
 UNSET = "none"
-LIMITS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
-PLAIN_KINDS: dict[Any, Kind] = {float: "number", int: "whole", bool: "flag", str: "text"}
+BOUND_PHRASES = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+KIND_BY_TYPE: dict[Any, SettingKind] = {float: "number", int: "whole", bool: "flag", str: "text"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Setting:
     name: str
     title: str
     description: str | None
-    kind: Kind
+    kind: SettingKind
     is_optional: bool
     unit: Unit | None
     step: float
@@ -49,18 +49,18 @@ class Setting:
             return distance_unit
         return "days" if self.unit == "value" and is_date(siblings["field"]) else None
 
-    def per_stored(self, distance_unit: DistanceUnit) -> float:
+    def display_factor(self, distance_unit: DistanceUnit) -> float:
         """Return the factor that converts a stored number to the unit that is shown."""
         return KM_PER_MILE if (self.unit, distance_unit) == ("miles", "km") else 1
 
-    def shown(self, number: float, distance_unit: DistanceUnit) -> float:
+    def to_display(self, number: float, distance_unit: DistanceUnit) -> float:
         """Convert a stored number to the market's unit. Kilometres are rounded to the metre."""
-        factor = self.per_stored(distance_unit)
+        factor = self.display_factor(distance_unit)
         return number if factor == 1 else round(number * factor, 3)
 
-    def allowed(self, distance_unit: DistanceUnit = "mi") -> str:
+    def describe_range(self, distance_unit: DistanceUnit = "mi") -> str:
         """Describe the numbers that the setting accepts: "a whole number, at least 1 and at most 500"."""
-        factor = self.per_stored(distance_unit)
+        factor = self.display_factor(distance_unit)
 
         def display_limit(bound: str, limit: float) -> float:
             """Convert a limit for display, rounding kilometres inwards so that the shown limit is valid."""
@@ -68,12 +68,13 @@ class Setting:
             return limit if factor == 1 else round_inwards(limit * factor * 1000) / 1000
 
         limits = (
-            f"{LIMITS[bound]} {exact(display_limit(bound, limit))}" for bound, limit in self.limits.items()
+            f"{BOUND_PHRASES[bound]} {format_exact(display_limit(bound, limit))}"
+            for bound, limit in self.limits.items()
         )
         kind = "a whole number" if self.kind == "whole" else "a number"
         return ", ".join(filter(None, [kind, " and ".join(limits)]))
 
-    def words(self, siblings: Mapping[str, Any], distance_unit: DistanceUnit) -> str:
+    def format_value(self, siblings: Mapping[str, Any], distance_unit: DistanceUnit) -> str:
         """Format this setting's value for people. `siblings` are the values of its whole model."""
         value = siblings[self.name]
         if value is None:
@@ -81,17 +82,18 @@ class Setting:
         if self.model:
             parts = [part for part in settings_of(self.model) if value[part.name] is not False]
             return " ".join(
-                part.title if part.kind == "flag" else part.words(value, distance_unit) for part in parts
+                part.title if part.kind == "flag" else part.format_value(value, distance_unit)
+                for part in parts
             ).lower()
         if self.kind == "flag":
             return "yes" if value else "no"
         if isinstance(value, str):
             return label_of(value) if self.kind == "value" else self.choices.get(value, value)
         unit = self.unit_name(siblings, distance_unit)
-        return exact(self.shown(value, distance_unit)) + (f" {unit}" if unit else "")
+        return format_exact(self.to_display(value, distance_unit)) + (f" {unit}" if unit else "")
 
 
-def exact(number: float) -> str:
+def format_exact(number: float) -> str:
     """Format a number with up to 13 significant digits, which keeps all that a person could have typed."""
     return f"{Decimal(f'{number:.13g}'):,f}" if 1e-13 < abs(number) < 1e13 else f"{number:.13g}"
 
@@ -111,12 +113,12 @@ def settings_of(model: type[Settings]) -> tuple[Setting, ...]:
             continue
         options = get_args(field_type) if get_origin(field_type) is Literal else ()
         is_group = isinstance(field_type, type) and issubclass(field_type, Settings)
-        kind: Kind = "choice" if options else "group" if is_group else PLAIN_KINDS[field_type]
+        kind: SettingKind = "choice" if options else "group" if is_group else KIND_BY_TYPE[field_type]
         kind = "model" if IS_MODEL_KEY in field.metadata else kind
         limits = {
             bound: getattr(constraint, bound)
             for constraint in field.metadata
-            for bound in LIMITS
+            for bound in BOUND_PHRASES
             if hasattr(constraint, bound)
         }
         settings.append(

@@ -7,7 +7,7 @@ from rankdesk.merchandising.publishing.settings import UNSET, settings_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 from strategies.base.markets import DistanceUnit
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.base.settings import Settings
 from strategies.rings import Onion, Ring
 from strategies.sorts import SORTS
@@ -15,7 +15,7 @@ from strategies.strategy import Strategy
 
 # {name of a strategy's part: {title of a setting: its formatted value}}
 Outline = dict[str, dict[str, str]]
-KEYWORD = "Keyword relevance"
+KEYWORD_PART = "Keyword relevance"
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Difference:
         return f"Removed {self.part} ({self.before})"
 
 
-def usual_unit(snapshot: Snapshot) -> DistanceUnit:
+def default_distance_unit(snapshot: Snapshot) -> DistanceUnit:
     """Return the unit for distances that belong to no one market: km if every market uses it, else miles."""
     return "km" if {market.distance_unit for market in snapshot.markets} == {"km"} else "mi"
 
@@ -52,7 +52,7 @@ def outline(strategy: Strategy, unit: DistanceUnit = "mi") -> Outline:
         f"Page rule “{rule.label}”": _formatted_values(rule, unit) or {"Switched": "on"}
         for rule in strategy.rules
     }
-    label_counts = Counter(["Rings", KEYWORD, *rules])  # an attribute may share these names
+    label_counts = Counter(["Rings", KEYWORD_PART, *rules])  # an attribute may share these names
     for signal in strategy.signals:
         label_counts[signal.label] += 1
         name = (
@@ -62,7 +62,7 @@ def outline(strategy: Strategy, unit: DistanceUnit = "mi") -> Outline:
         )
         parts[name] = _formatted_values(signal, unit)
     if strategy.keyword_relevance:
-        parts[KEYWORD] = {"Multiplies the points": "yes"}
+        parts[KEYWORD_PART] = {"Multiplies the points": "yes"}
     if strategy.onion:
         parts["Rings"] = _formatted_rings(strategy.onion, unit)
     return parts | rules
@@ -73,21 +73,21 @@ def description_of(version: Version) -> str:
     strategy = version.strategy
     if version.description:
         return version.description
-    signals = listing(list(dict.fromkeys(signal.label.lower() for signal in strategy.signals)))
+    signals = join_with_and(list(dict.fromkeys(signal.label.lower() for signal in strategy.signals)))
     parts = [SORTS[strategy.sort].description if strategy.sort else f"Points for {signals}"]
     if strategy.onion:
         parts.append("taken ring by ring")
     if strategy.rules:
-        parts.append(f"with {count(len(strategy.rules), 'page rule')}")
+        parts.append(f"with {count_noun(len(strategy.rules), 'page rule')}")
     return ", ".join(parts)
 
 
-def in_one_line(values: dict[str, str]) -> str:
+def join_settings(values: dict[str, str]) -> str:
     """Join one part's settings as "title: value; title: value", leaving out those that are unset."""
     return "; ".join(f"{title.lower()}: {value}" for title, value in values.items() if value != UNSET)
 
 
-def differences(before: Strategy, after: Strategy, unit: DistanceUnit = "mi") -> list[Difference]:
+def diff_strategies(before: Strategy, after: Strategy, unit: DistanceUnit = "mi") -> list[Difference]:
     """List the differences between two strategies, in the order of their parts. Empty if there are none."""
     old, new = outline(before, unit), outline(after, unit)
     changes = []
@@ -101,9 +101,9 @@ def differences(before: Strategy, after: Strategy, unit: DistanceUnit = "mi") ->
             ]
             continue
         if old_values:
-            changes.append(Difference(part, None, in_one_line(old_values), None))
+            changes.append(Difference(part, None, join_settings(old_values), None))
         if new_values:
-            changes.append(Difference(part, None, None, in_one_line(new_values)))
+            changes.append(Difference(part, None, None, join_settings(new_values)))
     if not changes and list(old) != list(new):
         changes.append(Difference("Signals", "Listed as", ", ".join(old), ", ".join(new)))
     return changes
@@ -113,7 +113,7 @@ def _formatted_values(settings: Settings, unit: DistanceUnit) -> dict[str, str]:
     values = settings.model_dump()
     # The value that a signal reads is left out, since the signal is named after it.
     shown = [setting for setting in settings_of(type(settings)) if setting.kind != "value"]
-    return {setting.title: setting.words(values, unit) for setting in shown}
+    return {setting.title: setting.format_value(values, unit) for setting in shown}
 
 
 def _formatted_rings(onion: Onion, unit: DistanceUnit) -> dict[str, str]:

@@ -10,19 +10,19 @@ from sqlalchemy import delete, update
 from models import PublicationRow, StrategyRow, VersionRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.errors import ConflictError, RankdeskError, validating
-from rankdesk.merchandising.publishing.live_status import uses_of
-from rankdesk.merchandising.publishing.reading import without_homes
-from rankdesk.merchandising.publishing.text import differences
+from rankdesk.merchandising.publishing.live_status import strategy_uses
+from rankdesk.merchandising.publishing.reading import snapshot_without_homes
+from rankdesk.merchandising.publishing.text import diff_strategies
 from rankdesk.store.catalog.learned import require_models, store_model
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk, Write
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.index.learned.model import Model
-from strategies.index.text import words
+from strategies.index.text import tokenize
 from strategies.strategy import Strategy
 
-LONGEST_NAME, LONGEST_DESCRIPTION = 60, 300
+MAX_NAME_LENGTH, MAX_DESCRIPTION_LENGTH = 60, 300
 
 
 class Identity(BaseModel):
@@ -30,8 +30,8 @@ class Identity(BaseModel):
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
 
-    name: Annotated[str, Field(max_length=LONGEST_NAME)]
-    description: Annotated[str, Field(max_length=LONGEST_DESCRIPTION)] = ""
+    name: Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
+    description: Annotated[str, Field(max_length=MAX_DESCRIPTION_LENGTH)] = ""
 
     @field_validator("name")
     @classmethod
@@ -39,7 +39,7 @@ class Identity(BaseModel):
         name = " ".join(name.split())
         if "@" in name:
             raise ValueError("cannot hold “@”, which stands between a name and a version")
-        if not words(name):
+        if not tokenize(name):
             raise ValueError("should have at least one letter or digit")
         # Zero-width joiners and non-joiners are allowed, since some scripts and emoji need them.
         if not name.replace("\u200c", "").replace("\u200d", "").isprintable():
@@ -47,7 +47,7 @@ class Identity(BaseModel):
         return name
 
 
-def identity_of(name: str, description: str = "") -> Identity:
+def validate_identity(name: str, description: str = "") -> Identity:
     with validating("The strategy"):
         return Identity(name=name, description=description)
 
@@ -66,14 +66,14 @@ def create_strategy(
 
     `models` are any learned models that it uses and that may not be stored yet.
     """
-    identity = identity_of(name, description)
+    identity = validate_identity(name, description)
     with desk.write(actor, "strategy", f"Created the strategy {identity.name}", note) as write:
         return add_strategy(write, identity, strategy, models)
 
 
 def add_strategy(write: Write, identity: Identity, strategy: Strategy, models: Iterable[Model]) -> Version:
     """Do the work of `create_strategy` inside an open write. Raise ConflictError if the name is taken."""
-    if existing := Library.load(write.session).named(identity.name):
+    if existing := StrategyRegistry.load(write.session).latest_named(identity.name):
         raise ConflictError(f"There is already a strategy called “{existing.name}”. Choose another name.")
     row = StrategyRow(name=identity.name, description=identity.description)
     write.session.add(row)
@@ -85,7 +85,7 @@ def copy_strategy(desk: Desk, actor: Actor, source: Version | str, name: str) ->
     """Create a strategy as a copy of `source`, which is a version, a `name` or a `name@version`."""
     if isinstance(source, str):
         with desk.read() as session:
-            source = Library.load(session).find(source)
+            source = StrategyRegistry.load(session).find(source)
     note = f"Copied from {source.label}"
     return create_strategy(desk, actor, name, source.strategy, description=source.description, note=note)
 
@@ -106,18 +106,18 @@ def save_version(
     and never over someone else's change to it.
     """
     require_editable(newest)
-    description = identity_of(
+    description = validate_identity(
         newest.name, newest.description if description is None else description
     ).description
     with desk.write(actor, "strategy", reason=note) as write:
-        versions = Library.load(write.session).versions_of(newest)
+        versions = StrategyRegistry.load(write.session).versions_of(newest)
         if not versions:
             raise ConflictError(
                 f"{newest.name} was deleted while you were editing. Save yours under a new name."
             )
         last = versions[-1]
         if last.id != newest.id:
-            their_changes = "; ".join(map(str, differences(newest.strategy, last.strategy)))
+            their_changes = "; ".join(map(str, diff_strategies(newest.strategy, last.strategy)))
             raise ConflictError(
                 f"{last.author} saved version {last.number} of {last.name} while you were editing, so yours "
                 "was not saved." + (f" What changed: {their_changes}." if their_changes else "")
@@ -137,7 +137,7 @@ def save_version(
             return add_version(write, last.strategy_id, last.number + 1, strategy, models)
         if not write.change.summary:
             write.discard()
-        return Library.load(write.session).find(last.reference)
+        return StrategyRegistry.load(write.session).find(last.reference)
 
 
 def delete_strategy(
@@ -150,20 +150,20 @@ def delete_strategy(
     if "@" in name:
         raise RankdeskError("A version cannot be deleted by itself. Give the strategy's name alone.")
     with desk.write(actor, "strategy", reason=reason) as write:
-        snapshot = without_homes(write.session)
-        if seen and not snapshot.library.named(name):
+        snapshot = snapshot_without_homes(write.session)
+        if seen and not snapshot.registry.latest_named(name):
             write.discard()
             return f"{seen.name} has already been deleted."
-        newest = snapshot.library.find(name)
+        newest = snapshot.registry.find(name)
         if seen and newest.id != seen.id:
             raise ConflictError(
                 f"Nothing was deleted, because {newest.author} has since saved {newest.label}."
             )
         if newest.is_built_in:
             raise RankdeskError(f"{newest.name} is built in, so it cannot be deleted.")
-        if uses := uses_of(snapshot, datetime.now(UTC)).get(newest.strategy_id):
-            raise RankdeskError(f"{newest.name} cannot be deleted while it is {listing(uses)}.")
-        versions = snapshot.library.versions_of(newest)
+        if uses := strategy_uses(snapshot, datetime.now(UTC)).get(newest.strategy_id):
+            raise RankdeskError(f"{newest.name} cannot be deleted while it is {join_with_and(uses)}.")
+        versions = snapshot.registry.versions_of(newest)
         write.session.execute(
             delete(PublicationRow).where(PublicationRow.version_id.in_([version.id for version in versions]))
         )
@@ -191,4 +191,4 @@ def add_version(
     write.session.add(
         VersionRow(strategy_id=strategy_id, number=number, settings=settings, change_id=write.revision)
     )
-    return Library.load(write.session).versions[-1]
+    return StrategyRegistry.load(write.session).versions[-1]

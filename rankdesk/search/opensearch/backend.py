@@ -19,16 +19,16 @@ from rankdesk.search.opensearch.cluster import Cluster
 from rankdesk.search.opensearch.ranking import Index
 from rankdesk.search.opensearch.servable import SERVING_LOCK, refusals_in_use
 from rankdesk.search.opensearch.snapshot import IndexedSnapshot
-from rankdesk.search.opensearch.state import Lag, State
-from rankdesk.store.catalog.loading import TOUCHES, load_markets, load_renamed_areas
-from rankdesk.store.catalog.strategy_registry import Library
-from rankdesk.store.desk import Desk, database_errors
+from rankdesk.search.opensearch.state import IndexState, Lag
+from rankdesk.store.catalog.loading import PARTS_BY_ACTION, load_markets, load_renamed_areas
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
+from rankdesk.store.desk import Desk, translate_database_errors
 from strategies.index.catalog import Catalog
 
-LOOK_SECONDS = 0.5
-EAGER_SECONDS = 0.02  # between polls just after a change, since a caller may be waiting to see it
+POLL_SECONDS = 0.5
+EAGER_POLL_SECONDS = 0.02  # between polls just after a change, since a caller may be waiting to see it
 BEHIND_SECONDS = 5
-NOT_SETTINGS = [action for action, parts in TOUCHES.items() if "settings" not in parts]
+ACTIONS_WITHOUT_SETTINGS = [action for action, parts in PARTS_BY_ACTION.items() if "settings" not in parts]
 
 Condition = Literal["ok", "behind", "unservable", "stale", "missing", "away"]
 
@@ -36,14 +36,14 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Standing:
+class IndexHealth:
     """The index's health. While it is "stale", "missing" or "away", searches are refused.
 
     `message` is a sentence, with details for the operator after a colon.
     """
 
     condition: Condition
-    why: str = "The index is current."
+    message: str = "The index is current."
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class _Observation:
     run.
     """
 
-    state: State | None = None
+    state: IndexState | None = None
     behind_since: float | None = None
     refusals: tuple[str, ...] = ()
 
@@ -67,17 +67,17 @@ class Backend:
         self._desk, self._cluster = desk, cluster
         self.snapshot = IndexedSnapshot(index=self._index)
         self._observed, self._settings_revision = _Observation(), 0
-        self._last_read: State | None = None
+        self._last_read: IndexState | None = None
         self._outage: str | None = None
         self._woken, self._is_closing = threading.Event(), False
 
     @classmethod
     @contextmanager
-    def watching(cls, desk: Desk) -> Iterator[Self]:
+    def polling(cls, desk: Desk) -> Iterator[Self]:
         """Connect to the cluster, and poll its index in a thread until the block ends."""
         with closing(Cluster(desk.settings)) as cluster:
             backend = cls(desk, cluster)
-            backend.look()
+            backend.poll()
             thread = threading.Thread(target=backend._poll_until_closed, name="index watch", daemon=True)
             thread.start()
             try:
@@ -92,35 +92,35 @@ class Backend:
         self._woken.set()
 
     @property
-    def homes(self) -> int:
+    def home_count(self) -> int:
         """The number of homes in the index, or 0 if this database has no index."""
         return state.homes if (state := self._observed.state) else 0
 
     @property
-    def standing(self) -> Standing:
+    def health(self) -> IndexHealth:
         observed = self._observed
         if self._outage:
-            return Standing("away", self._outage)
+            return IndexHealth("away", self._outage)
         if observed.state is None:
-            return Standing(
+            return IndexHealth(
                 "missing", "OpenSearch has no index of these homes: run rankdesk opensearch sync."
             )
         lag = 0 if observed.behind_since is None else time.monotonic() - observed.behind_since
         behind = f"OpenSearch's index is out of date: it lacks a change made {lag:,.0f} s ago."
         if lag > self._desk.settings.opensearch_stale_seconds:
-            return Standing("stale", behind)
+            return IndexHealth("stale", behind)
         if observed.refusals:
-            return Standing("unservable", " ".join(observed.refusals))
-        return Standing("behind", behind) if lag > BEHIND_SECONDS else Standing("ok")
+            return IndexHealth("unservable", " ".join(observed.refusals))
+        return IndexHealth("behind", behind) if lag > BEHIND_SECONDS else IndexHealth("ok")
 
     def _index(self) -> Index:
         """Return the index to search, or raise `UnavailableError` while it must not be searched."""
-        state, health = self._observed.state, self.standing
+        state, health = self._observed.state, self.health
         if state is None or health.condition in ("stale", "missing", "away"):
-            raise UnavailableError(health.why)
+            raise UnavailableError(health.message)
         return Index(self._cluster, state, self.snapshot.catalog)
 
-    def look(self, *, has_changed: bool = True) -> None:
+    def poll(self, *, has_changed: bool = True) -> None:
         """Read the index's state, and compare it with the database if either has changed."""
         try:
             state, self._outage = self._read_state(), None
@@ -131,30 +131,30 @@ class Backend:
                 self._compare_with_database(session, state)
             self._last_read = state
 
-    def _read_state(self) -> State | None:
+    def _read_state(self) -> IndexState | None:
         """Read the index's state, trying twice.
 
         A failure stops all searches, and the first may only have met the alias moving to a rebuilt index.
         """
         with suppress(UnavailableError):
-            if state := State.read(self._cluster):
+            if state := IndexState.read(self._cluster):
                 return state
-        return State.read(self._cluster)
+        return IndexState.read(self._cluster)
 
-    def _compare_with_database(self, session: Session, state: State | None) -> None:
+    def _compare_with_database(self, session: Session, state: IndexState | None) -> None:
         """Reload markets and strategies if they have changed, and measure the index's lag."""
         snapshot, latest = self.snapshot, latest_revision(session)
-        later = ChangeRow.id > self._settings_revision, ChangeRow.action.not_in(NOT_SETTINGS)
+        later = ChangeRow.id > self._settings_revision, ChangeRow.action.not_in(ACTIONS_WITHOUT_SETTINGS)
         if latest < self._settings_revision or session.scalar(select(exists().where(*later))):
             snapshot = replace(
                 snapshot,
                 catalog=Catalog(load_markets(session)),
-                library=Library.load(session),
+                registry=StrategyRegistry.load(session),
                 renamed_areas=load_renamed_areas(session),
             )
-        refusals = refusals_in_use(snapshot.library, list(snapshot.catalog.markets), datetime.now(UTC))
+        refusals = refusals_in_use(snapshot.registry, list(snapshot.catalog.markets), datetime.now(UTC))
         observed = _Observation(refusals=tuple(refusals))
-        if state and state.is_of(session):
+        if state and state.belongs_to(session):
             lag = Lag.of(session, state)
             since = None if lag.seconds is None else time.monotonic() - lag.seconds
             observed, snapshot = (
@@ -169,9 +169,9 @@ class Backend:
         has_changed, lock_holder = True, None
         while not self._is_closing:
             try:
-                self.look(has_changed=has_changed)
+                self.poll(has_changed=has_changed)
                 if has_changed:
-                    with database_errors():
+                    with translate_database_errors():
                         lock_holder = lock_holder or self._desk.engine.connect()
                         with lock_holder.begin():  # which connects again if the connection was lost
                             lock_holder.execute(select(func.pg_advisory_lock_shared(SERVING_LOCK)))
@@ -179,11 +179,11 @@ class Backend:
             except Exception as error:
                 if not isinstance(error, UnavailableError):
                     log.exception("Looking at OpenSearch's index failed, and will be tried again.")
-            if (health := self.standing).condition != reported:
-                log.warning("%s", health.why)
+            if (health := self.health).condition != reported:
+                log.warning("%s", health.message)
                 reported = health.condition
             is_eager = health.condition == "ok" and self._observed.behind_since is not None
-            if self._woken.wait(EAGER_SECONDS if is_eager else LOOK_SECONDS):
+            if self._woken.wait(EAGER_POLL_SECONDS if is_eager else POLL_SECONDS):
                 self._woken.clear()
                 has_changed = True
         if lock_holder:

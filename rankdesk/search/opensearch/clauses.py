@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.search.opensearch.documents import LABELLED, MAPPING, label, number_field
-from rankdesk.search.opensearch.scripts import LAST, MILES, script
-from strategies.base.arrays import STEP
+from rankdesk.search.opensearch.documents import LABELLED, MAPPING, label_term, number_field
+from rankdesk.search.opensearch.scripts import INFINITY, MILES, script
+from strategies.base.arrays import QUANTUM
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.geo import Point
 from strategies.filters.clauses import Clause, all_of, holds, none_of
@@ -40,7 +40,7 @@ class IndexClauses:
         return labelled(field, value)
 
     def within(self, centre: Point, miles: float) -> Clause:
-        return between(centre, None, miles)
+        return distance_between(centre, None, miles)
 
     def script(self, expression: str, **params: Any) -> dict[str, Any]:
         return script(expression, params)
@@ -58,10 +58,10 @@ def in_range(field: str, **ends: float) -> Clause:
 
 def labelled(field: str, value: str) -> Clause:
     """Match homes with this whole text or tag, ignoring case and accents."""
-    return {"term": {"labels": label(field, value)}}
+    return {"term": {"labels": label_term(field, value)}}
 
 
-def between(centre: Point, inner: float | None, outer: float | None) -> Clause:
+def distance_between(centre: Point, inner: float | None, outer: float | None) -> Clause:
     """Match homes further than `inner` miles from the centre, and no further than `outer`."""
     lat, lon = centre
 
@@ -71,6 +71,6 @@ def between(centre: Point, inner: float | None, outer: float | None) -> Clause:
     clauses = [] if outer is None else [roughly_within(outer + SLACK_MILES)]
     if inner is not None and inner > 2 * SLACK_MILES:
         clauses.append(none_of(roughly_within(inner - SLACK_MILES)))
-    edges = [-1 if inner is None else inner + STEP / 2, LAST if outer is None else outer + STEP / 2]
+    edges = [-1 if inner is None else inner + QUANTUM / 2, INFINITY if outer is None else outer + QUANTUM / 2]
     exact = script(f"between({MILES}, params.edges)", {"lat": lat, "lon": lon, "edges": edges})
     return all_of(*clauses, holds(exact))

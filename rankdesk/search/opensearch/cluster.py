@@ -15,14 +15,14 @@ from rankdesk.core.settings import Settings
 Json = dict[str, Any]
 
 PORTS = {"http": 80, "https": 443}
-CONNECTIONS = 16
+MAX_CONNECTIONS = 16
 SEARCH_SECONDS = 10
 WRITE_SECONDS = 120
 BULK_BYTES = 5 << 20
 BULK_RETRIES, FIRST_BACKOFF_SECONDS = 6, 1  # while the cluster is too busy; each wait is twice the last
-UNBALANCED = re.compile(r"multiple of total awareness attributes \[(\d+)]")
-SOMETHING_ELSE = "OpenSearch is not available: what answers there is something else."
-ANSWERED = ",".join(
+ZONE_COUNT_ERROR = re.compile(r"multiple of total awareness attributes \[(\d+)]")
+NOT_OPENSEARCH_MESSAGE = "OpenSearch is not available: what answers there is something else."
+RESPONSE_FILTER_PATH = ",".join(
     f"responses.{part}" for part in ("error", "timed_out", "_shards", "aggregations", "hits.total.value")
 ) + "".join(f",responses.hits.hits.{part}" for part in ("fields", "sort", "_source", "matched_queries"))
 
@@ -56,7 +56,7 @@ class Cluster:
             url,
             ca_certs=settings.opensearch_ca_file and str(settings.opensearch_ca_file),
             serializer=_Serializer(),
-            pool_maxsize=CONNECTIONS + 1,
+            pool_maxsize=MAX_CONNECTIONS + 1,
             timeout=seconds,
             max_retries=1,
         )
@@ -71,10 +71,10 @@ class Cluster:
         """
         lines = [line for body in bodies for line in ({}, body)]
         for _ in range(2):
-            with cluster_errors():
-                responses = self.client.msearch(body=lines, index=self.alias, filter_path=ANSWERED)[
-                    "responses"
-                ]
+            with translate_cluster_errors():
+                responses = self.client.msearch(
+                    body=lines, index=self.alias, filter_path=RESPONSE_FILTER_PATH
+                )["responses"]
             if not (failure := next(filter(None, map(_failure_of, responses)), None)):
                 return responses
         raise UnavailableError(f"OpenSearch could not run the search: {failure}")
@@ -90,11 +90,11 @@ class Cluster:
             replicas = {"auto_expand_replicas": f"0-{copies - 1}"}
             self.client.indices.create(index=name, body={"settings": settings | replicas, **parts})
 
-        with cluster_errors():
+        with translate_cluster_errors():
             try:
                 create(2)
             except RequestError as error:
-                if not (zones := UNBALANCED.search(str(error.info))):
+                if not (zones := ZONE_COUNT_ERROR.search(str(error.info))):
                     raise
                 create(int(zones[1]))
 
@@ -110,7 +110,7 @@ class Cluster:
         actions = (
             metadata | {"_id": document_id, "_source": document} for document_id, document in documents
         )
-        with cluster_errors():
+        with translate_cluster_errors():
             for _, failure in streaming_bulk(
                 self.client,
                 actions,
@@ -158,7 +158,7 @@ def _error_text(error: Any) -> str:
 
 
 @contextmanager
-def cluster_errors() -> Iterator[None]:
+def translate_cluster_errors() -> Iterator[None]:
     """Turn the client's exceptions into `UnavailableError`."""
     from opensearchpy import exceptions
 
@@ -170,4 +170,4 @@ def cluster_errors() -> Iterator[None]:
         cause = _error_text(error.info.get("error") if isinstance(error.info, dict) else error.error)
         raise UnavailableError(f"OpenSearch refused the request: {error.status_code}, {cause}") from None
     except (exceptions.SerializationError, orjson.JSONDecodeError):
-        raise UnavailableError(SOMETHING_ELSE) from None
+        raise UnavailableError(NOT_OPENSEARCH_MESSAGE) from None

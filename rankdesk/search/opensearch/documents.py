@@ -20,22 +20,22 @@ from strategies.base.arrays import Column, Ints, day_number, day_of
 from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS, PUBLIC_HOME_FIELDS
 from strategies.base.markets import Market
 from strategies.filters import OPTION_FILTERS
-from strategies.index.calendar import WORD, Bitmap, Calendar
+from strategies.index.calendar import NIGHTS_PER_WORD, Bitmap, Calendar
 from strategies.index.catalog import Catalog
-from strategies.index.homes import WORKED_OUT
-from strategies.index.priorities import ALWAYS
-from strategies.index.text import fold, words
-from strategies.values import DERIVED, attribute_number, is_money, values_of
+from strategies.index.homes import COMPUTED_COLUMNS
+from strategies.index.priorities import UNBOUNDED_DAY
+from strategies.index.text import fold, tokenize
+from strategies.values import DERIVED_VALUES, attribute_number, is_money, values_of
 
-HOMES_A_STEP = 2000
-LONGEST_ID = 512  # bytes, in OpenSearch
+CHUNK_HOMES = 2000
+MAX_ID_BYTES = 512  # bytes, in OpenSearch
 MINIMUM_BITS = 16
 DATED_BITS = 40
 LAST_DAY = day_number(date.max) - 2
 
 # A value that rests on a whole market is left to the query, or one new review would change every document.
-OWN_DERIVED = tuple(name for name, value in DERIVED.items() if "market" not in value.fields)
-NUMBERS = (*(name for name, field in FIELDS.items() if field.is_numeric), "priority", *WORKED_OUT)
+PER_HOME_DERIVED = tuple(name for name, value in DERIVED_VALUES.items() if "market" not in value.fields)
+NUMBERS = (*(name for name, field in FIELDS.items() if field.is_numeric), "priority", *COMPUTED_COLUMNS)
 MONEY = tuple(filter(is_money, NUMBERS))
 # The texts that answers give, and those that page rules read. Others, such as an address, stay out.
 TEXTS = (
@@ -59,7 +59,7 @@ MAPPING: Json = {
     "dynamic": False,
     "dynamic_templates": [{"numbers": {"path_match": "numbers.*", "mapping": {"type": "double"}}}],
     "properties": {
-        **{name: {"type": "double", "index": name in FILTERED} for name in (*NUMBERS, *OWN_DERIVED)},
+        **{name: {"type": "double", "index": name in FILTERED} for name in (*NUMBERS, *PER_HOME_DERIVED)},
         "id": {"type": "keyword"},
         "market": {"type": "long"},
         **{name: {"type": "boolean"} for name in FLAGS},
@@ -77,7 +77,7 @@ MAPPING: Json = {
     },
 }
 # Raise the number when a field's meaning changes. An index of another layout is rebuilt, and never searched.
-LAYOUT = hashlib.sha256(orjson.dumps([2, MAPPING, TEXTS, *_OTHER_LABELLED])).hexdigest()[:16]
+LAYOUT_HASH = hashlib.sha256(orjson.dumps([2, MAPPING, TEXTS, *_OTHER_LABELLED])).hexdigest()[:16]
 
 
 def number_field(name: str, currency: str = "") -> str:
@@ -94,24 +94,24 @@ def _escape_field_name(text: str) -> str:
 
 
 @lru_cache(65_536)
-def label(field: str, value: str) -> str:
+def label_term(field: str, value: str) -> str:
     """Return the indexed term for a whole text, such as "tags=hot tub"."""
     return f"{field.replace('%', '%25').replace('=', '%3D')}={fold(value)}"
 
 
-_tag_words = lru_cache(65_536)(words)
+_tag_words = lru_cache(65_536)(tokenize)
 
 
-def documents(catalog: Catalog, rows: Ints) -> Iterator[tuple[str, Json]]:
+def build_documents(catalog: Catalog, rows: Ints) -> Iterator[tuple[str, Json]]:
     """Yield the document id and the document of each of these homes."""
     homes, dated = catalog.homes, defaultdict(list)
-    for row, terms in zip(catalog.dated_rows.tolist(), catalog.dated.table.tolist(), strict=True):
+    for row, terms in zip(catalog.dated_rows.tolist(), catalog.dated_priorities.table.tolist(), strict=True):
         dated[row].append(terms)
     numbers = {name: homes[name] for name in NUMBERS}
-    numbers |= {name: values_of(catalog, name, currency="") for name in OWN_DERIVED}
+    numbers |= {name: values_of(catalog, name, currency="") for name in PER_HOME_DERIVED}
     others = ("id", "market", *FLAGS, *TEXTS, *LABELLED, "tags", "attributes")
-    for start in range(0, len(rows), HOMES_A_STEP):
-        chunk = rows[start : start + HOMES_A_STEP]
+    for start in range(0, len(rows), CHUNK_HOMES):
+        chunk = rows[start : start + CHUNK_HOMES]
         # Adding 0 rids a number of its sign where it is -0, which Lucene would put below 0.
         columns = {name: (column.take(chunk) + 0.0).tolist() for name, column in numbers.items()}
         columns |= {name: homes[name].take(chunk).tolist() for name in others}
@@ -125,7 +125,7 @@ def documents(catalog: Catalog, rows: Ints) -> Iterator[tuple[str, Json]]:
             _add_derived_fields(home, catalog.markets[home["market"]], dated.get(row, []))
             encoded_id = home["id"].encode()
             yield (
-                home["id"] if len(encoded_id) <= LONGEST_ID else hashlib.sha256(encoded_id).hexdigest(),
+                home["id"] if len(encoded_id) <= MAX_ID_BYTES else hashlib.sha256(encoded_id).hexdigest(),
                 home,
             )
 
@@ -140,8 +140,8 @@ def _add_derived_fields(home: Json, market: Market, dated: list[tuple[int, ...]]
     labelled += [(ATTRIBUTE_PREFIX + name, str(value)) for name, value in attributes.items()]
     if home.get("area"):
         labelled.append(("area", f"{home['area']}, {market.name}"))
-    home["labels"] = [label(*pair) for pair in labelled]
-    home["words"] = [*words(home.get("name", "")), *(word for tag in tags for word in _tag_words(tag))]
+    home["labels"] = [label_term(*pair) for pair in labelled]
+    home["words"] = [*tokenize(home.get("name", "")), *(word for tag in tags for word in _tag_words(tag))]
     home["word_count"] = len(home["words"])
 
     numbers = {name: home[name] for name in MONEY if name in home}
@@ -167,7 +167,7 @@ def _encode_priorities(priorities: list[tuple[int, ...]], zone: ZoneInfo) -> lis
 
     numbers = []
     for score, first_day, last_day, first_night, last_night in priorities:
-        nights = 0 if first_night == -ALWAYS else max(first_night, 1), max(last_night, 0)
+        nights = 0 if first_night == -UNBOUNDED_DAY else max(first_night, 1), max(last_night, 0)
         numbers += [score, midnight(first_day), midnight(last_day + 1), *nights]
     return [index << DATED_BITS | number for index, number in enumerate(numbers)]
 
@@ -208,4 +208,4 @@ def _unpack_bitmap(bitmap: Bitmap, slots: Ints) -> tuple[Column, int]:
     packed = np.zeros((len(slots), last - first + 1), "<u8")
     for number, bits in bitmap.items():
         packed[:, number - first] = bits.take(slots)
-    return np.unpackbits(packed.view(np.uint8), axis=1, bitorder="little").view(bool), first * WORD
+    return np.unpackbits(packed.view(np.uint8), axis=1, bitorder="little").view(bool), first * NIGHTS_PER_WORD

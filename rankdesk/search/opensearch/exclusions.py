@@ -7,10 +7,10 @@ import numpy as np
 
 from rankdesk.search.opensearch.clauses import IndexClauses
 from rankdesk.search.opensearch.cluster import Json
-from rankdesk.search.opensearch.hits import BY_ID, ChangedMeanwhile, id_of
+from rankdesk.search.opensearch.hits import BY_ID, IndexChangedError, id_of
 from rankdesk.search.opensearch.ranking import Index, is_counted, rank
 from strategies.candidates import Candidates
-from strategies.explain import Exclusion, emptied_by, emptied_by_past, emptied_by_rule
+from strategies.explain import Exclusion, emptied_by_filter, emptied_by_past, emptied_by_rule
 from strategies.filters import filters_of
 from strategies.filters.clauses import all_of
 from strategies.index.catalog import Catalog
@@ -20,7 +20,7 @@ from strategies.search import Search
 from strategies.strategy import Strategy
 
 
-def first_failed(index: Index, search: Search, clauses: list[Json], ids: list[str]) -> dict[str, str]:
+def first_failed_filters(index: Index, search: Search, clauses: list[Json], ids: list[str]) -> dict[str, str]:
     """Return the name of the first filter that each of these homes fails, if any, using named queries."""
     named = [{"bool": {"filter": clause, "_name": str(number)}} for number, clause in enumerate(clauses)]
     query = {"bool": {"filter": {"terms": {"id": ids}}, "should": named}}
@@ -45,13 +45,13 @@ def why_empty(index: Index, strategy: Strategy, search: Search, clauses: list[Js
         if drops := rank(index, strategy, search, clauses, 1, ()).drops:
             return emptied_by_rule(drops[-1].rule, remaining[-1])
     if remaining[-1]:
-        raise ChangedMeanwhile
+        raise IndexChangedError
     emptied_at = remaining.index(0)
     culprit = filters_of(search)[emptied_at]
     fields = culprit.stand_in(
         IndexClauses(search, index.markets), _MatchingHomes(index, all_of(*clauses[:emptied_at]))
     )
-    return emptied_by(
+    return emptied_by_filter(
         culprit, stand_in_home(index.markets, search, fields), remaining[emptied_at - 1], remaining[0]
     )
 
@@ -69,7 +69,7 @@ class _MatchingHomes:
 
     def aggregate(self, aggregation: Json) -> float:
         if (value := self._aggregated(aggregation)["value"]) is None:
-            raise ChangedMeanwhile
+            raise IndexChangedError
         return float(value)
 
     def counts(self, clauses: list[Json]) -> list[int]:
@@ -82,5 +82,5 @@ def stand_in_home(markets: Catalog, search: Search, fields: Json) -> Candidates:
     """Make the one home that a filter's `stand_in` describes, for its `none_left` to speak of."""
     home: Json = {"id": "any", "market": search.market.id, "latitude": 0, "longitude": 0} | fields
     calendars = {"any": home.pop("calendar")} if "calendar" in home else {}
-    catalog = markets.changed(homes=columns_of([home]), calendars=calendars)
+    catalog = markets.with_changes(homes=columns_of([home]), calendars=calendars)
     return Candidates(catalog, search, np.arange(len(catalog.homes)))

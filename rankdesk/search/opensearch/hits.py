@@ -8,15 +8,15 @@ import numpy as np
 from rankdesk.core.errors import RankdeskError, UnavailableError
 from rankdesk.search.opensearch.cluster import Cluster, Json
 from rankdesk.search.opensearch.documents import NUMBERS, TEXTS
-from strategies.base.fields import objects
+from strategies.base.fields import object_array
 from strategies.index.catalog import Catalog
 
-FIRST_STEP, STEP = 1_000, 10_000  # hits a request; OpenSearch allows no more than the second
-MOST_HITS = 50_000
+FIRST_BATCH_SIZE, BATCH_SIZE = 1_000, 10_000  # hits a request; OpenSearch allows no more than the second
+MAX_HITS = 50_000
 BY_ID = [{"id": "asc"}]
 
 
-class ChangedMeanwhile(UnavailableError):
+class IndexChangedError(UnavailableError):
     """A sync became visible between the requests of one search, so their responses do not fit together."""
 
     def __init__(self) -> None:
@@ -24,16 +24,16 @@ class ChangedMeanwhile(UnavailableError):
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchHits:
     """The first hits of a request, and how many homes match it. A hit's last sort value is its id."""
 
     hits: list[Json]
     total: int
 
 
-def fetch(
+def fetch_hits(
     cluster: Cluster, requests: Sequence[tuple[Json, int | None]], columns: Iterable[str]
-) -> list[Found]:
+) -> list[SearchHits]:
     """Run sorted requests, each paired with how many hits it wants, or None for all.
 
     Hits hold the home's market, its coordinates and `columns`. Long lists are paged with `search_after`.
@@ -42,25 +42,28 @@ def fetch(
     texts = [name for name in TEXTS if name in columns]
     returned: Json = {"docvalue_fields": [name for name in ("market", *NUMBERS) if name in columns]}
     returned |= {"_source": texts} if texts else {"stored_fields": "_none_"}
-    limits = [MOST_HITS + 1 if limit is None else limit for _, limit in requests]
+    limits = [MAX_HITS + 1 if limit is None else limit for _, limit in requests]
     first_bodies = [
-        body | returned | {"size": min(limit, FIRST_STEP), "track_total_hits": True}
+        body | returned | {"size": min(limit, FIRST_BATCH_SIZE), "track_total_hits": True}
         for (body, _), limit in zip(requests, limits, strict=True)
     ]
     results = [
-        Found(response["hits"].get("hits", []), response["hits"]["total"]["value"])
+        SearchHits(response["hits"].get("hits", []), response["hits"]["total"]["value"])
         for response in cluster.search(first_bodies)
     ]
     sizes = [min(result.total, limit) for result, limit in zip(results, limits, strict=True)]
-    if sum(sizes) > MOST_HITS:
+    if sum(sizes) > MAX_HITS:
         raise RankdeskError(
-            f"This needs over {MOST_HITS:,} homes from OpenSearch. Ask for an earlier page or a smaller area."
+            f"This needs over {MAX_HITS:,} homes from OpenSearch. Ask for an earlier page or a smaller area."
         )
     for body, result, size in zip(first_bodies, results, sizes, strict=True):
         while len(result.hits) < size:
-            after = {"size": min(size - len(result.hits), STEP), "search_after": result.hits[-1]["sort"]}
+            after = {
+                "size": min(size - len(result.hits), BATCH_SIZE),
+                "search_after": result.hits[-1]["sort"],
+            }
             if not (more := cluster.search([body | after])[0]["hits"].get("hits")):
-                raise ChangedMeanwhile
+                raise IndexChangedError
             result.hits.extend(more)
     return results
 
@@ -75,11 +78,11 @@ def catalog_of(markets: Catalog, hits: Iterable[Json]) -> Catalog:
         return markets
     numbers = [hit["fields"] for hit in by_id.values()]
     texts = [hit.get("_source", {}) for hit in by_id.values()]
-    columns = {"id": objects(by_id)}
+    columns = {"id": object_array(by_id)}
     for name in set().union(*numbers):
         columns[name] = np.array([values[name][0] if name in values else np.nan for values in numbers])
     for name in set().union(*texts):
-        columns[name] = objects(values.get(name) for values in texts)
+        columns[name] = object_array(values.get(name) for values in texts)
     if not markets.markets.keys() >= set(columns["market"].tolist()):
         raise UnavailableError("OpenSearch's index has homes of a market that the database has not.")
-    return markets.changed(homes=columns)
+    return markets.with_changes(homes=columns)

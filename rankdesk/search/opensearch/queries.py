@@ -6,18 +6,18 @@ from typing import Any, Self
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.opensearch import scripts
-from rankdesk.search.opensearch.clauses import IndexClauses, between
+from rankdesk.search.opensearch.clauses import IndexClauses, distance_between
 from rankdesk.search.opensearch.cluster import Json
 from rankdesk.search.opensearch.documents import MONEY, number_field
 from rankdesk.search.opensearch.servable import require_compilable
 from rankdesk.search.opensearch.state import mean_ratings
 from rankdesk.search.searches import Query
 from strategies.base.arrays import day_number
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.filters import filters_of
 from strategies.filters.clauses import all_of
 from strategies.index.catalog import Catalog
-from strategies.index.text import words
+from strategies.index.text import tokenize
 from strategies.relevance import word_statistics
 from strategies.rings import ring_names
 from strategies.search import Search
@@ -26,15 +26,15 @@ from strategies.strategy import Strategy
 
 
 @dataclass(frozen=True)
-class Statistics:
+class MarketStatistics:
     """The statistics of whole markets that scripts need.
 
     `mean_ratings` is by market id. BM25's `average_length` and `idfs` are of the search's market and keyword.
     """
 
     mean_ratings: dict[int, float]
-    usual_length: float = 1
-    rarities: dict[str, float] = field(default_factory=dict)
+    average_length: float = 1
+    idfs: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, catalog: Catalog, search: Search) -> Self:
@@ -42,11 +42,11 @@ class Statistics:
         if not search.keyword:
             return cls(mean_ratings(catalog))
         corpus = word_statistics(catalog.homes, search.market.id)
-        idfs = {word: corpus.rarity(catalog.homes, word) for word in words(search.keyword)}
-        return cls(mean_ratings(catalog), corpus.usual_length, idfs)
+        idfs = {word: corpus.idf(catalog.homes, word) for word in tokenize(search.keyword)}
+        return cls(mean_ratings(catalog), corpus.average_length, idfs)
 
 
-def is_multiplied(strategy: Strategy, search: Search) -> bool:
+def uses_keyword_relevance(strategy: Strategy, search: Search) -> bool:
     """Return whether scores are multiplied by the keyword's BM25 relevance."""
     return bool(strategy.keyword_relevance and search.keyword)
 
@@ -59,7 +59,7 @@ def clauses_of(search: Search, catalog: Catalog, area: Json | None = None) -> li
 
 
 def ring_bodies(
-    strategy: Strategy, search: Search, clauses: list[Json], statistics: Statistics
+    strategy: Strategy, search: Search, clauses: list[Json], statistics: MarketStatistics
 ) -> list[Json]:
     """Build a request for each ring, from the inside out, as far as the area reaches.
 
@@ -76,15 +76,15 @@ def ring_bodies(
         **{f"{name}_field": number_field(name, search.market.currency) for name in MONEY},
         "mean_ratings": {str(market): mean for market, mean in statistics.mean_ratings.items()},
     }
-    uses_bm25 = is_multiplied(strategy, search)
+    uses_bm25 = uses_keyword_relevance(strategy, search)
     sort = [
         {"_script": {"type": "number", "order": order, "script": scripts.script(key, params)}}
         for key, order in scripts.sort_keys(strategy, uses_bm25)
     ]
     queries = _rings(strategy, search, clauses)
     if uses_bm25:
-        bm25_params = {"usual_length": statistics.usual_length, "rarities": statistics.rarities}
-        relevance = {"source": scripts.RELEVANCE, "params": bm25_params}
+        bm25_params = {"usual_length": statistics.average_length, "rarities": statistics.idfs}
+        relevance = {"source": scripts.BM25_SCRIPT, "params": bm25_params}
         queries = [{"script_score": {"query": query, "script": relevance}} for query in queries]
     # Without `track_scores`, a sort's script would read every `_score` as 0.
     return [{"query": query, "sort": [*sort, {"id": "asc"}], "track_scores": uses_bm25} for query in queries]
@@ -99,10 +99,10 @@ def _rings(strategy: Strategy, search: Search, clauses: list[Json]) -> list[Json
         radius, clauses = search.area.radius_miles, clauses[1:]
         edges = [edge for edge in edges if edge < radius]
     rings = zip([None, *edges], [*edges, radius], strict=True)
-    return [all_of(between(search.centre, inner, outer), *clauses) for inner, outer in rings]
+    return [all_of(distance_between(search.centre, inner, outer), *clauses) for inner, outer in rings]
 
 
-def exported(query: Query, size: int | None = None, *, without_rules: bool = False) -> list[Json]:
+def export_requests(query: Query, size: int | None = None, *, without_rules: bool = False) -> list[Json]:
     """Export each ring's name, take and request, for a team that calls OpenSearch itself.
 
     Each request asks for `size` homes, or else for the market's page size. No cluster is needed.
@@ -113,9 +113,9 @@ def exported(query: Query, size: int | None = None, *, without_rules: bool = Fal
     if strategy.rules and not without_rules:
         raise RankdeskError(
             f"No query can hold the page rules of {query.version.label}: "
-            f"{listing([rule.label for rule in strategy.rules])}. Rankdesk's API runs them on the hits."
+            f"{join_with_and([rule.label for rule in strategy.rules])}. Rankdesk's API runs them on the hits."
         )
-    bodies = ring_bodies(strategy, search, clauses_of(search, catalog), Statistics.of(catalog, search))
+    bodies = ring_bodies(strategy, search, clauses_of(search, catalog), MarketStatistics.of(catalog, search))
     bodies = [{"size": size, "track_total_hits": True, "_source": False, **body} for body in bodies]
     if not strategy.onion:
         return [{"ring": None, "take": None, "body": bodies[0]}]

@@ -8,24 +8,31 @@ import numpy as np
 from rankdesk.search.opensearch.clauses import in_range
 from rankdesk.search.opensearch.cluster import Cluster, Json
 from rankdesk.search.opensearch.documents import number_field
-from rankdesk.search.opensearch.hits import BY_ID, ChangedMeanwhile, Found, catalog_of, fetch, id_of
-from rankdesk.search.opensearch.queries import Statistics, is_multiplied, ring_bodies
+from rankdesk.search.opensearch.hits import (
+    BY_ID,
+    IndexChangedError,
+    SearchHits,
+    catalog_of,
+    fetch_hits,
+    id_of,
+)
+from rankdesk.search.opensearch.queries import MarketStatistics, ring_bodies, uses_keyword_relevance
 from rankdesk.search.opensearch.servable import needs_of
-from rankdesk.search.opensearch.state import State
+from rankdesk.search.opensearch.state import IndexState
 from strategies.base.arrays import day_number
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.filters.clauses import all_of, none_of
 from strategies.index.catalog import Catalog
-from strategies.index.text import words
-from strategies.relevance import rarity
+from strategies.index.text import tokenize
+from strategies.relevance import idf
 from strategies.rules.base import Dropping, Head, Moving, OpenSearchNeeds
 from strategies.rules.price_variety import quartiles_cache
 from strategies.rules.running import Drop, apply_dropping_rules, apply_moving_rules
 from strategies.search import Search
 from strategies.strategy import Strategy
 
-GROWTH = 6  # the factor by which a search fetches more hits when the page rules were left with too few
+FETCH_GROWTH = 6  # the factor by which a search fetches more hits when the page rules were left with too few
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,7 @@ class Index:
     """An index to search, with its state at the last poll. `markets` is a catalog with no homes."""
 
     cluster: Cluster
-    state: State
+    state: IndexState
     markets: Catalog
 
 
@@ -56,12 +63,12 @@ def rank(
     needed = depth and max([depth, *(rule.depth for rule in movers)])
     fetch_size, rule_requests = (
         needed and needed * (2 if strategy.rules else 1),
-        _besides(strategy, search, clauses),
+        _rule_requests(strategy, search, clauses),
     )
     if not is_counted(strategy):
         fetch_size, rule_requests = None, []
     while True:
-        found = fetch(index.cluster, [*((body, fetch_size) for body in bodies), *rule_requests], columns)
+        found = fetch_hits(index.cluster, [*((body, fetch_size) for body in bodies), *rule_requests], columns)
         homes, rings = _candidates(index, search, found), found[: len(bodies)]
         hit_by_row = _interleave_rings(strategy, rings, homes.catalog, fetch_size)
         stays, drops = apply_dropping_rules(strategy.rules, homes)
@@ -72,11 +79,11 @@ def rank(
         else:
             total = len(order)
         if len(order) > total or (len(hit_by_row) == matches and len(order) < total):
-            raise ChangedMeanwhile
+            raise IndexChangedError
         is_enough = len(order) >= min(total, needed or total)
         if is_enough and (outcome := apply_moving_rules(movers, Head(homes, order, total, strategy.rules))):
             break
-        fetch_size = fetch_size and fetch_size * GROWTH
+        fetch_size = fetch_size and fetch_size * FETCH_GROWTH
     rows = outcome[0][:depth]
     page = [hit_by_row[row] for row in rows.tolist()]
     return Ranking(
@@ -105,7 +112,7 @@ def is_counted(strategy: Strategy) -> bool:
     )
 
 
-def _candidates(index: Index, search: Search, found: list[Found]) -> Candidates:
+def _candidates(index: Index, search: Search, found: list[SearchHits]) -> Candidates:
     """Make candidates of every row of a catalog of the hits, so that an index among them is a row too."""
     catalog = catalog_of(index.markets, (hit for result in found for hit in result.hits))
     if market_state := index.state.markets.get(search.market.id):
@@ -114,7 +121,7 @@ def _candidates(index: Index, search: Search, found: list[Found]) -> Candidates:
 
 
 def _interleave_rings(
-    strategy: Strategy, rings: list[Found], catalog: Catalog, fetch_size: int | None
+    strategy: Strategy, rings: list[SearchHits], catalog: Catalog, fetch_size: int | None
 ) -> dict[int, tuple[Json, int]]:
     """Interleave the rings' hits. Returns the top rows in order, each with its hit and ring.
 
@@ -122,11 +129,11 @@ def _interleave_rings(
     """
     hits = [(hit, ring) for ring, found in enumerate(rings) for hit in found.hits]
     if strategy.onion:
-        order = strategy.onion.arrange(np.array([ring for _, ring in hits], np.int64))
+        order = strategy.onion.interleave(np.array([ring for _, ring in hits], np.int64))
         hits = [hits[index] for index in order[:fetch_size]]
     hit_by_row = dict(zip(catalog.homes.rows_of([id_of(hit) for hit, _ in hits]).tolist(), hits, strict=True))
     if len(hit_by_row) < len(hits):
-        raise ChangedMeanwhile
+        raise IndexChangedError
     return hit_by_row
 
 
@@ -137,7 +144,7 @@ def _count_duplicates(drops: tuple[Drop, ...]) -> int:
     )
 
 
-def _besides(strategy: Strategy, search: Search, clauses: list[Json]) -> list[tuple[Json, int | None]]:
+def _rule_requests(strategy: Strategy, search: Search, clauses: list[Json]) -> list[tuple[Json, int | None]]:
     """Build the requests, each with its size, for what page rules need to know of the results further down.
 
     The first counts the results that are not too old. The others fetch all possible duplicates, and the
@@ -164,12 +171,12 @@ def _besides(strategy: Strategy, search: Search, clauses: list[Json]) -> list[tu
     return requests
 
 
-def _statistics(index: Index, strategy: Strategy, search: Search) -> Statistics:
+def _statistics(index: Index, strategy: Strategy, search: Search) -> MarketStatistics:
     """Gather the statistics for scoring, asking the index for BM25's only if the search uses them."""
     means = {market: state.mean_rating for market, state in index.state.markets.items() if state.mean_rating}
-    if not is_multiplied(strategy, search):
-        return Statistics(means)
-    terms = list(dict.fromkeys(words(search.keyword or "")))
+    if not uses_keyword_relevance(strategy, search):
+        return MarketStatistics(means)
+    terms = list(dict.fromkeys(tokenize(search.keyword or "")))
     market = all_of({"term": {"market": search.market.id}}, {"term": {"active": True}})
     aggregations = {
         "words": {"sum": {"field": "word_count"}},
@@ -180,5 +187,5 @@ def _statistics(index: Index, strategy: Strategy, search: Search) -> Statistics:
     )
     homes, length = response["hits"]["total"]["value"], response["aggregations"]["words"]["value"]
     buckets = zip(terms, response["aggregations"]["having"]["buckets"], strict=True)
-    idfs = {word: rarity(homes, bucket["doc_count"]) for word, bucket in buckets}
-    return Statistics(means, length / homes if length else 1, idfs)
+    idfs = {word: idf(homes, bucket["doc_count"]) for word, bucket in buckets}
+    return MarketStatistics(means, length / homes if length else 1, idfs)

@@ -14,13 +14,13 @@ from rankdesk.search.opensearch.documents import (
     MINIMUM_BITS,
     MONEY,
     NUMBERS,
-    OWN_DERIVED,
+    PER_HOME_DERIVED,
     number_field,
 )
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.geo import EARTH_RADIUS_MILES
 from strategies.index.homes import RPV_DAYS
-from strategies.index.priorities import ALWAYS
+from strategies.index.priorities import UNBOUNDED_DAY
 from strategies.relevance import K1, B
 from strategies.signals.base import BaseSignal
 from strategies.signals.painless import PainlessInputs
@@ -29,7 +29,7 @@ from strategies.strategy import Strategy
 from strategies.values import NEUTRAL_RPV, PRIOR_REVIEWS
 
 MILES = "miles(doc, params.lat, params.lon)"
-LAST = 1e200  # beyond every value, as JSON has no infinity
+INFINITY = 1e200  # beyond every value, as JSON has no infinity
 
 # Painless functions by name. Each may call those above it.
 FUNCTIONS = {
@@ -57,7 +57,7 @@ FUNCTIONS = {
           List dated = (List) doc.get('dated');
           for (int at = dated.size() - 5; at >= 0; at -= 5) {{
             long first = part(dated, at + 3), last = part(dated, at + 4);
-            boolean covers = stay == null ? first == 0 && last == {ALWAYS}
+            boolean covers = stay == null ? first == 0 && last == {UNBOUNDED_DAY}
               : first < stay[1] && stay[0] <= last;
             if (covers && part(dated, at + 1) <= now && now < part(dated, at + 2)) return part(dated, at);
           }}
@@ -98,7 +98,7 @@ FUNCTIONS = {
         }""",
 }
 # BM25 of the keyword. `usual_length` is the average document length, and `rarities` holds each word's IDF.
-RELEVANCE = " ".join(
+BM25_SCRIPT = " ".join(
     f"""
     double damping = doc['word_count'].value * {K1 * B!r} / params.usual_length + {K1 * (1 - B)!r}, total = 0;
     for (def word : params.rarities.entrySet()) {{
@@ -109,7 +109,7 @@ RELEVANCE = " ".join(
 )
 _MEAN, _REVIEWS = "mean(doc, params.mean_ratings)", "value(doc, 'reviews')"
 # Expressions for the values that depend on a market's mean rating, and so are not in a home's document.
-OF_THE_MARKET = {
+MARKET_VALUE_SCRIPTS = {
     "bayesian_rating": (
         f"(({PRIOR_REVIEWS} * {_MEAN} + {_REVIEWS} * value(doc, 'rating')) / ({PRIOR_REVIEWS} + {_REVIEWS}))"
     ),
@@ -133,7 +133,7 @@ def _link_source(expression: str) -> tuple[str, tuple[str, ...]]:
     return source, tuple(dict.fromkeys(re.findall(r"params\.(\w+)", source)))
 
 
-def uncompiled(strategy: Strategy) -> list[str]:
+def unsupported_signals(strategy: Strategy) -> list[str]:
     """Return the labels of the signals that OpenSearch cannot run."""
     return [signal.label for signal in strategy.signals if not _has_script(signal)]
 
@@ -146,8 +146,8 @@ def sort_keys(strategy: Strategy, is_multiplied: bool) -> tuple[tuple[str, str],
     """
     if strategy.sort:
         sort = SORTS[strategy.sort]
-        unknown, order = (-LAST, "desc") if sort.highest_first else (LAST, "asc")
-        keys = [(f"known({value(name)}, {unknown})", order) for name in sort.values]
+        unknown, order = (-INFINITY, "desc") if sort.highest_first else (INFINITY, "asc")
+        keys = [(f"known({value_expression(name)}, {unknown})", order) for name in sort.values]
     else:
         total = " + ".join(_points(signal) for signal in strategy.signals)
         keys = [(f"({total}) * _score" if is_multiplied else total, "desc")]
@@ -155,20 +155,20 @@ def sort_keys(strategy: Strategy, is_multiplied: bool) -> tuple[tuple[str, str],
 
 
 def _has_value(name: str) -> bool:
-    return name in (*NUMBERS, *OWN_DERIVED, *OF_THE_MARKET) or name.startswith(ATTRIBUTE_PREFIX)
+    return name in (*NUMBERS, *PER_HOME_DERIVED, *MARKET_VALUE_SCRIPTS) or name.startswith(ATTRIBUTE_PREFIX)
 
 
-def value(name: str) -> str:
+def value_expression(name: str) -> str:
     """Write the expression for one of a home's values, which is NaN where it is unknown."""
     if name in RPV_DAYS:
         return f"rpv(doc, '{name}', params.now)"
     if name in MONEY:
         return f"value(doc, params.{name}_field)"
-    return OF_THE_MARKET.get(name) or f"value(doc, '{number_field(name)}')"
+    return MARKET_VALUE_SCRIPTS.get(name) or f"value(doc, '{number_field(name)}')"
 
 
 INPUTS = PainlessInputs(
-    value=value,
+    value=value_expression,
     miles=MILES,
     priority="priority(doc, params.now, params.stay)",
     guests="params.guests",

@@ -7,14 +7,14 @@ from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from rankdesk.core.errors import FieldError, UnavailableError
-from rankdesk.inventory.places import possible_area_names
+from rankdesk.inventory.places.lookup import possible_area_names
 from rankdesk.search.opensearch import exclusions
 from rankdesk.search.opensearch.clauses import IndexClauses, labelled
 from rankdesk.search.opensearch.cluster import Cluster, Json
-from rankdesk.search.opensearch.hits import BY_ID, ChangedMeanwhile, catalog_of, fetch
+from rankdesk.search.opensearch.hits import BY_ID, IndexChangedError, catalog_of, fetch_hits
 from rankdesk.search.opensearch.queries import clauses_of
 from rankdesk.search.opensearch.ranking import Index, rank
-from rankdesk.search.opensearch.servable import refusal
+from rankdesk.search.opensearch.servable import why_unservable
 from rankdesk.search.searches import Query
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.engine import Ranking
@@ -27,14 +27,14 @@ from strategies.strategy import Strategy
 
 T = TypeVar("T")
 
-PLACES_KEPT = 128
-TRIES = 3
+MAX_CACHED_PLACES = 128
+MAX_ATTEMPTS = 3
 
 
-def undisturbed(work: Callable[[], T]) -> T:
+def retry_on_index_change(work: Callable[[], T]) -> T:
     """Run work on a query, starting again if a sync becomes visible between its requests."""
-    for _ in range(TRIES - 1):
-        with suppress(ChangedMeanwhile):
+    for _ in range(MAX_ATTEMPTS - 1):
+        with suppress(IndexChangedError):
             return work()
     return work()
 
@@ -45,25 +45,25 @@ class IndexedSnapshot(Snapshot):
 
     index: Callable[[], Index]
 
-    def knowing(self, place: str) -> Snapshot:
+    def with_place_homes(self, place: str) -> Snapshot:
         """Return a snapshot in which to find a place, with the homes of areas that have or had that name."""
         index = self.index()
         revision = index.state.areas_revision
         homes = _homes_of_areas(index.cluster, index.markets, revision, possible_area_names(self, place))
         return Snapshot(catalog=homes, renamed_areas=self.renamed_areas)
 
-    def query(self, query: Query, shown: tuple[str, ...]) -> "IndexedQuery":
+    def indexed_query(self, query: Query, shown: tuple[str, ...]) -> "IndexedQuery":
         """Make a query run on the index. It refuses a strategy that OpenSearch cannot run."""
-        if cause := refusal(query.version):
+        if cause := why_unservable(query.version):
             raise FieldError("strategy", cause) if query.request.strategy else UnavailableError(cause)
         return IndexedQuery(**vars(query), index=self.index(), shown=shown)
 
 
-@lru_cache(PLACES_KEPT)
+@lru_cache(MAX_CACHED_PLACES)
 def _homes_of_areas(cluster: Cluster, markets: Catalog, revision: int, names: tuple[str, ...]) -> Catalog:
     """Fetch the homes of some areas. `revision` is only there to be part of the cache's key."""
     in_any = {"bool": {"should": [labelled("area", name) for name in names]}}
-    (found,) = fetch(cluster, [({"query": in_any, "sort": BY_ID}, None)], ["area"])
+    (found,) = fetch_hits(cluster, [({"query": in_any, "sort": BY_ID}, None)], ["area"])
     return catalog_of(markets, found.hits)
 
 
@@ -91,13 +91,13 @@ class IndexedQuery(Query):
             return None
         return exclusions.why_empty(self.index, self.version.strategy, self.search, self._clauses)
 
-    def among(self, ids: list[str], within: SearchArea | None) -> "IndexedQuery":
+    def restricted_to(self, ids: list[str], within: SearchArea | None) -> "IndexedQuery":
         """Restrict the query to the homes with these ids, and to the area `within` if one is given."""
         edge = []
         if within:
             edge.append(InArea().clause(IndexClauses(replace(self.search, area=within), self.index.markets)))
         return replace(self, area=all_of({"terms": {"id": ids}}, *edge))
 
-    def first_failed(self, ids: list[str]) -> dict[str, str]:
+    def first_failed_filters(self, ids: list[str]) -> dict[str, str]:
         """Return the name of the first filter that each of these homes fails, if any."""
-        return exclusions.first_failed(self.index, self.search, self._clauses, ids)
+        return exclusions.first_failed_filters(self.index, self.search, self._clauses, ids)

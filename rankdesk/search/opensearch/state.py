@@ -14,16 +14,16 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from models import ChangeRow
-from rankdesk.search.opensearch.cluster import Cluster, cluster_errors
-from rankdesk.search.opensearch.documents import LAYOUT
-from rankdesk.store.catalog.loading import TOUCHES
+from rankdesk.search.opensearch.cluster import Cluster, translate_cluster_errors
+from rankdesk.search.opensearch.documents import LAYOUT_HASH
+from rankdesk.store.catalog.loading import PARTS_BY_ACTION
 from strategies.index.catalog import Catalog
 from strategies.rules.price_variety import quartiles
 from strategies.values import market_mean_rating
 
 STATE_ID = " state"  # no home's id starts with a space
 READ_SECONDS = 3
-NOT_INDEXED = [action for action, parts in TOUCHES.items() if parts <= {"settings"}]
+UNINDEXED_ACTIONS = [action for action, parts in PARTS_BY_ACTION.items() if parts <= {"settings"}]
 
 
 class MarketState(BaseModel, frozen=True):
@@ -37,13 +37,13 @@ class MarketState(BaseModel, frozen=True):
     price_quartiles: list[float]
 
 
-class State(BaseModel, frozen=True):
+class IndexState(BaseModel, frozen=True):
     """An index's record of its contents: every change up to `revision`, which was made at `changed_at`.
 
     `areas_revision` is the last at which the centre of an area may have moved.
     """
 
-    layout: str = LAYOUT
+    layout: str = LAYOUT_HASH
     revision: int
     changed_at: datetime
     areas_revision: int
@@ -59,15 +59,15 @@ class State(BaseModel, frozen=True):
         """
         from opensearchpy import NotFoundError
 
-        with cluster_errors(), suppress(NotFoundError, ValidationError):
+        with translate_cluster_errors(), suppress(NotFoundError, ValidationError):
             response = cluster.client.get(
                 index=cluster.alias, id=STATE_ID, realtime=not as_searched, request_timeout=READ_SECONDS
             )
             state = cls.model_validate(response.get("_source", {}).get("state"))
-            return state if state.layout == LAYOUT else None
+            return state if state.layout == LAYOUT_HASH else None
         return None
 
-    def is_of(self, session: Session) -> bool:
+    def belongs_to(self, session: Session) -> bool:
         """Check that the index is of this database, and not of a history that a restore has replaced."""
         return changed_at(session, self.revision) == self.changed_at
 
@@ -89,10 +89,10 @@ class Lag:
     seconds: float | None
 
     @classmethod
-    def of(cls, session: Session, state: State) -> Self:
+    def of(cls, session: Session, state: IndexState) -> Self:
         age = func.extract("epoch", func.clock_timestamp() - ChangeRow.at)
         missing = select(ChangeRow.id, age).where(
-            ChangeRow.id > state.revision, ChangeRow.action.not_in(NOT_INDEXED)
+            ChangeRow.id > state.revision, ChangeRow.action.not_in(UNINDEXED_ACTIONS)
         )
         first, last = session.execute(missing.order_by(ChangeRow.id).limit(1)).first(), func.max(ChangeRow.id)
         if first is None:

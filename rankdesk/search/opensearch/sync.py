@@ -14,23 +14,29 @@ from sqlalchemy.orm import Session
 from models import CalendarRow, ChangeRow, HomeRow, PriorityRow, QueuedNightsRow
 from models.reposts import PhotosRow
 from rankdesk.core.errors import RankdeskError, UnavailableError
-from rankdesk.core.progress import Progress, quietly
-from rankdesk.search.opensearch.cluster import SOMETHING_ELSE, WRITE_SECONDS, Cluster, Json, cluster_errors
-from rankdesk.search.opensearch.documents import HOMES_A_STEP, MAPPING, documents
-from rankdesk.search.opensearch.state import STATE_ID, State, changed_at, market_states
+from rankdesk.core.progress import Progress, ignore_progress
+from rankdesk.search.opensearch.cluster import (
+    NOT_OPENSEARCH_MESSAGE,
+    WRITE_SECONDS,
+    Cluster,
+    Json,
+    translate_cluster_errors,
+)
+from rankdesk.search.opensearch.documents import CHUNK_HOMES, MAPPING, build_documents
+from rankdesk.search.opensearch.state import STATE_ID, IndexState, changed_at, market_states
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.change_listener import Follower
+from rankdesk.store.change_listener import ChangeListener
 from rankdesk.store.desk import Desk
 from strategies.base.arrays import Ints
 from strategies.index.catalog import Catalog
 
 SYNC_LOCK = int.from_bytes(b"ossync")
 CHECK_SECONDS = 5  # even with no change, `follow_changes` checks this often for the index
-MOST_FIELDS = 10_000
+MAX_FIELDS = 10_000
 
 
 @dataclass(frozen=True)
-class Synced:
+class SyncResult:
     """The outcome of a sync. The index holds `homes` homes as of `revision`, and `written` were sent now."""
 
     index: str
@@ -40,23 +46,23 @@ class Synced:
     is_rebuilt: bool
 
 
-def sync(
-    desk: Desk, *, rebuild: bool = False, take_over: bool = False, progress: Progress = quietly
-) -> Synced:
+def sync_index(
+    desk: Desk, *, rebuild: bool = False, take_over: bool = False, progress: Progress = ignore_progress
+) -> SyncResult:
     """Bring the index up to date once. `take_over` replaces an index of another database."""
     with closing(Cluster(desk.settings, WRITE_SECONDS)) as cluster:
         return _Sync(desk, cluster, progress).run(rebuild=rebuild, take_over=take_over)
 
 
-def follow(desk: Desk) -> Iterator[Synced | UnavailableError]:
+def follow_changes(desk: Desk) -> Iterator[SyncResult | UnavailableError]:
     """Sync after every change, without end. While the database or cluster is away, yield the error."""
     due = threading.Event()
-    with closing(Cluster(desk.settings, WRITE_SECONDS)) as cluster, Follower(desk, due.set):
+    with closing(Cluster(desk.settings, WRITE_SECONDS)) as cluster, ChangeListener(desk, due.set):
         while True:
             due.wait(CHECK_SECONDS)
             due.clear()
             try:
-                yield _Sync(desk, cluster, quietly).run()
+                yield _Sync(desk, cluster, ignore_progress).run()
             except UnavailableError as error:
                 yield error
 
@@ -79,15 +85,17 @@ class _Sync:
         self.desk, self.cluster, self.progress = desk, cluster, progress
         self.indices, self.alias = cluster.client.indices, cluster.alias
 
-    def run(self, *, rebuild: bool = False, take_over: bool = False) -> Synced:
+    def run(self, *, rebuild: bool = False, take_over: bool = False) -> SyncResult:
         # The lock's transaction reads no table, or a restore would have to wait for a whole rebuild.
-        with self.desk.unrecorded() as lock_session, cluster_errors():
+        with self.desk.unaudited_transaction() as lock_session, translate_cluster_errors():
             lock_session.execute(select(func.pg_advisory_xact_lock(SYNC_LOCK)))
             snapshot = self.desk.snapshot()
             with self.desk.read() as session:
                 database, new = _database_id(session), _state_of(session, snapshot)
             live = self._clean_up(database, take_over)
-            old = None if rebuild or take_over or not live else State.read(self.cluster, as_searched=False)
+            old = (
+                None if rebuild or take_over or not live else IndexState.read(self.cluster, as_searched=False)
+            )
             with self.desk.read() as session:
                 changes = old and _changes_since(session, old, snapshot)
             if live and old and changes:
@@ -104,7 +112,7 @@ class _Sync:
             isinstance(indexes, dict)
             and all(isinstance(info, dict) and "aliases" in info for info in indexes.values())
         ):
-            raise UnavailableError(SOMETHING_ELSE)
+            raise UnavailableError(NOT_OPENSEARCH_MESSAGE)
         aliased = [name for name, info in indexes.items() if self.alias in (name, *info["aliases"])]
         marks = {name: info["mappings"].get("_meta", {}) for name, info in indexes.items()}
         by_rankdesk = [
@@ -126,13 +134,13 @@ class _Sync:
         """Return the metadata that marks an index as ours. It holds the index's name, so a copy is not."""
         return {"alias": self.alias, "index": index}
 
-    def _rebuild(self, catalog: Catalog, live: str | None, state: State, database: str) -> Synced:
+    def _rebuild(self, catalog: Catalog, live: str | None, state: IndexState, database: str) -> SyncResult:
         """Write every home to a new index, move the alias to it, and delete the old index."""
         index = f"{self.alias}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         settings = {
             "number_of_shards": self.desk.settings.opensearch_shards,
             "refresh_interval": -1,
-            "mapping.total_fields.limit": MOST_FIELDS,
+            "mapping.total_fields.limit": MAX_FIELDS,
         }
         mappings = MAPPING | {"_meta": {"rankdesk": self._ownership_mark(index), "database": database}}
         self.cluster.create_index(index, settings, mappings=mappings, aliases={_write_alias(index): {}})
@@ -141,9 +149,11 @@ class _Sync:
         self.indices.update_aliases(body={"actions": [{"add": {"index": index, "alias": self.alias}}, *swap]})
         if live:  # in a separate request, or searches would still be sent to it while its shards close
             self.indices.delete(index=live)
-        return Synced(index, state.revision, state.homes, state.homes, is_rebuilt=True)
+        return SyncResult(index, state.revision, state.homes, state.homes, is_rebuilt=True)
 
-    def _update(self, catalog: Catalog, index: str, old: State, new: State, changes: _Changes) -> Synced:
+    def _update(
+        self, catalog: Catalog, index: str, old: IndexState, new: IndexState, changes: _Changes
+    ) -> SyncResult:
         """Write the homes that changed, and all homes of the markets whose signature did."""
         signatures = {market: state.signature for market, state in old.markets.items()}
         unchanged = {
@@ -161,14 +171,16 @@ class _Sync:
         rows = np.unique(np.concatenate([catalog.homes.rows_of(changes.home_ids), *market_rows]))
         rows = rows[rows >= 0]  # a home added since the snapshot is left to the next sync
         self._write(index, catalog, rows, new, has_new_state=new != old)
-        return Synced(index, new.revision, new.homes, len(rows), is_rebuilt=False)
+        return SyncResult(index, new.revision, new.homes, len(rows), is_rebuilt=False)
 
-    def _write(self, index: str, catalog: Catalog, rows: Ints, state: State, *, has_new_state: bool) -> None:
+    def _write(
+        self, index: str, catalog: Catalog, rows: Ints, state: IndexState, *, has_new_state: bool
+    ) -> None:
         """Write some homes and, if it is new, the state. Then refresh, which makes them visible together."""
 
         def with_progress() -> Iterator[tuple[str, Json]]:
-            for done, document in enumerate(documents(catalog, rows)):
-                if not done % HOMES_A_STEP:
+            for done, document in enumerate(build_documents(catalog, rows)):
+                if not done % CHUNK_HOMES:
                     self.progress("Indexing", done / len(rows))
                 yield document
 
@@ -178,7 +190,7 @@ class _Sync:
         if self.indices.refresh(index=index)["_shards"]["failed"]:
             raise UnavailableError("OpenSearch could not refresh every shard of the index.")
 
-    def _write_state(self, index: str, state: State) -> None:
+    def _write_state(self, index: str, state: IndexState) -> None:
         self.cluster.write(
             _write_alias(index), state.revision, [(STATE_ID, {"state": state.model_dump(mode="json")})]
         )
@@ -194,10 +206,10 @@ def _database_id(session: Session) -> str:
     return str(session.scalar(text(f"{both} WHERE datname = current_database()")))
 
 
-def _state_of(session: Session, snapshot: Snapshot) -> State:
+def _state_of(session: Session, snapshot: Snapshot) -> IndexState:
     if (at := changed_at(session, snapshot.revision)) is None:
         raise UnavailableError("The database was restored during the sync. Run it again.")
-    return State(
+    return IndexState(
         revision=snapshot.revision,
         changed_at=at,
         areas_revision=snapshot.revision,
@@ -206,11 +218,11 @@ def _state_of(session: Session, snapshot: Snapshot) -> State:
     )
 
 
-def _changes_since(session: Session, old: State, snapshot: Snapshot) -> _Changes | None:
+def _changes_since(session: Session, old: IndexState, snapshot: Snapshot) -> _Changes | None:
     """Find the homes changed since `old`. None if their revisions cannot tell all, as after a removal."""
     since = old.revision
     removal = ChangeRow.id > since, ChangeRow.id <= snapshot.revision, ChangeRow.removes_homes
-    if not old.is_of(session) or session.scalar(select(exists().where(*removal))):
+    if not old.belongs_to(session) or session.scalar(select(exists().where(*removal))):
         return None
     details = select(HomeRow.id).where(HomeRow.revision > since)
     changed = union(

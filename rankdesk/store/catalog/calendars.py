@@ -6,7 +6,7 @@ from sqlalchemy import or_, select, true
 from sqlalchemy.orm import Session
 
 from models import CalendarRow, HomeRow, QueuedNightsRow
-from rankdesk.core.database.bulk import batches, is_among
+from rankdesk.core.database.bulk import fetch_in_batches, is_among
 from rankdesk.store.packed_calendars import NightsChange, apply_changes
 from strategies.base.arrays import day_number
 from strategies.index.calendar import PackedCalendar
@@ -23,7 +23,7 @@ def load_calendars(
     query = select(row.home_id, row.first_night, row.last_night, row.blocked, row.minimums)
     stored = {
         home_id: PackedCalendar(day_number(first), day_number(last) if last else None, blocked, minimums)
-        for rows in batches(session, query.where(is_among(row.home_id, home_ids)))
+        for rows in fetch_in_batches(session, query.where(is_among(row.home_id, home_ids)))
         for home_id, first, last, blocked, minimums in rows
     }
     return stored | apply_changes(stored, queued_changes(session, home_ids, until))

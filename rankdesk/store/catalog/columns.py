@@ -13,12 +13,12 @@ from sqlalchemy import ColumnElement, Double, Integer, LargeBinary, Text, and_, 
 from sqlalchemy.orm import Session
 
 from models import AreaRow, CalendarRow, HomeRow
-from rankdesk.core.database.bulk import by_stretch
+from rankdesk.core.database.bulk import scan_in_chunks
 from strategies.base.arrays import EPOCH, Column, Floats, Ints
-from strategies.base.fields import FIELDS, FLAGS, objects
+from strategies.base.fields import FIELDS, FLAGS, object_array
 from strategies.index.calendar import NO_END, CalendarBatch
-from strategies.index.columns import PACKED, AnyColumn, is_blank, joined
-from strategies.index.packed import END, TAG_SEPARATOR, UNKNOWN, Packed
+from strategies.index.columns import PAGE_TYPE_BY_FIELD, AnyColumn, concat_columns, is_all_nan
+from strategies.index.packed import END, TAG_SEPARATOR, UNKNOWN_TEXT, PackedColumn
 
 HOME_BLOCKS = 512  # per chunk: few enough that Postgres and Python reuse the same memory for each
 CALENDAR_BLOCKS = 1024
@@ -35,7 +35,7 @@ def _aggregate_numbers(value: Any, unknown: float = np.nan) -> ColumnElement[Any
 
 
 def _aggregate_texts(value: Any) -> ColumnElement[Any]:
-    return _aggregate_bytes(func.coalesce(func.textsend(value), literal(UNKNOWN, LargeBinary)), END)
+    return _aggregate_bytes(func.coalesce(func.textsend(value), literal(UNKNOWN_TEXT, LargeBinary)), END)
 
 
 def _decode_floats(data: bytes | bytearray) -> Floats:
@@ -75,7 +75,7 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
     )
     numbers = {name: bytearray() for name in NUMBERS}  # these grow in place, so the heap stays compact
     parts: defaultdict[str, list[AnyColumn]] = defaultdict(list)
-    for row in by_stretch(session, HomeRow.__tablename__, query, HOME_BLOCKS, is_whole=not revision):
+    for row in scan_in_chunks(session, HomeRow.__tablename__, query, HOME_BLOCKS, is_whole=not revision):
         for name, data in zip(values, row, strict=True):
             if name in numbers:
                 numbers[name] += data
@@ -83,7 +83,7 @@ def homes_since(session: Session, revision: int) -> dict[str, AnyColumn]:
                 parts[name].append(_text_column(name, data))
     if not parts:
         return {}
-    columns = {name: joined(parts.pop(name)) for name in list(parts)}
+    columns = {name: concat_columns(parts.pop(name)) for name in list(parts)}
     return columns | {name: _number_column(name, numbers.pop(name)) for name in NUMBERS}
 
 
@@ -92,14 +92,14 @@ def _number_column(name: str, data: bytearray) -> Column:
         return _decode_ints(data)
     if name in FLAGS:
         return _decode_floats(data) > 0
-    column = FIELDS[name].of_numbers(_decode_floats(data))
-    return np.broadcast_to(np.nan, len(column)) if is_blank(column) else column
+    column = FIELDS[name].mask_unknown_zeros(_decode_floats(data))
+    return np.broadcast_to(np.nan, len(column)) if is_all_nan(column) else column
 
 
 def _text_column(name: str, data: bytes) -> AnyColumn:
     if name == "attributes":
-        return objects(json.loads(b"[%s]" % data.replace(UNKNOWN, b"null").replace(END, b",")))
-    return _decode_ids(data) if name == "id" else Packed.of(PACKED[name].read(data))
+        return object_array(json.loads(b"[%s]" % data.replace(UNKNOWN_TEXT, b"null").replace(END, b",")))
+    return _decode_ids(data) if name == "id" else PackedColumn.of(PAGE_TYPE_BY_FIELD[name].read(data))
 
 
 def calendars_since(session: Session, revision: int) -> Iterator[CalendarBatch]:
@@ -114,7 +114,7 @@ def calendars_since(session: Session, revision: int) -> Iterator[CalendarBatch]:
         _aggregate_bytes(row.minimums),
         _aggregate_numbers(func.octet_length(row.minimums)),
     ).where(row.revision > revision)
-    chunks = by_stretch(session, row.__tablename__, query, CALENDAR_BLOCKS, is_whole=not revision)
+    chunks = scan_in_chunks(session, row.__tablename__, query, CALENDAR_BLOCKS, is_whole=not revision)
     for ids, first, last, blocked, blocked_sizes, minimums, minimums_sizes in chunks:
         yield CalendarBatch(
             _decode_ids(ids),

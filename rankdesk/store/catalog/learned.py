@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from models import EngagementRow, ModelRow, VersionRow
 from rankdesk.core.errors import RankdeskError
 from strategies.features.model_features import feature_named
-from strategies.index.ids import spelled
-from strategies.index.learned.model import Engagement, Learned, Model, scored
+from strategies.index.ids import encode_ids
+from strategies.index.learned.model import Engagement, Learned, Model, normalize_inputs
 from strategies.index.learned.runtime import lightgbm_problem
-from strategies.index.learned.trees import are_sound
+from strategies.index.learned.trees import are_valid_trees
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
 
@@ -32,7 +32,7 @@ def learned_since(session: Session, old: Learned, since: int) -> Learned:
     keys = session.scalars(select(ModelRow.key).order_by(ModelRow.change_id)).all()
     models = {**old.models, **load_models(session, set(keys) - old.models.keys())}
     engagement = {
-        row.market_id: Engagement(spelled(row.home_ids), np.frombuffer(row.counts, COUNTS).reshape(-1, 4))
+        row.market_id: Engagement(encode_ids(row.home_ids), np.frombuffer(row.counts, COUNTS).reshape(-1, 4))
         for row in session.scalars(select(EngagementRow).where(EngagementRow.revision > since))
     }
     return Learned({key: models[key] for key in keys}, {**old.engagement, **engagement})
@@ -67,7 +67,7 @@ def require_lightgbm() -> None:
         raise RankdeskError(problem)
 
 
-def check_carried(strategy: Strategy, models: Iterable[Model]) -> None:
+def validate_imported_models(strategy: Strategy, models: Iterable[Model]) -> None:
     """Refuse the models in a strategy file that are altered, damaged or use unknown features.
 
     A model's key is a hash of its content, so one that the strategy names is as it was trained.
@@ -94,10 +94,10 @@ def _can_be_run(model: Model) -> bool:
     require_lightgbm()
     from lightgbm.basic import LightGBMError
 
-    if not are_sound(model.trees, len(model.inputs) + 1):
+    if not are_valid_trees(model.trees, len(model.inputs) + 1):
         return False
     try:
-        model.output(scored(model.inputs, np.zeros((1, len(model.inputs)))))
+        model.predict(normalize_inputs(model.inputs, np.zeros((1, len(model.inputs)))))
     except (LightGBMError, ValueError):
         return False
     return True

@@ -8,16 +8,16 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from models import AreaRow, ChangeRow, MarketRow, PriorityRow
-from rankdesk.core.database.bulk import batches
+from rankdesk.core.database.bulk import fetch_in_batches
 from rankdesk.core.database.revisions import latest_revision
 from rankdesk.store.catalog.calendars import queued_calendars_since
 from rankdesk.store.catalog.columns import calendars_since, homes_since
 from rankdesk.store.catalog.learned import learned_since
 from rankdesk.store.catalog.memory import release_memory
 from rankdesk.store.catalog.reposts import repost_groups_since
-from rankdesk.store.catalog.scores import with_scores
+from rankdesk.store.catalog.scores import with_rpv_scores
 from rankdesk.store.catalog.snapshot import Snapshot
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from strategies.base.geo import Point
 from strategies.base.markets import DistanceUnit, Market, Period
 from strategies.index.calendar import CalendarBatch
@@ -25,7 +25,7 @@ from strategies.index.priorities import Priority
 from strategies.index.text import fold
 
 # The parts of a snapshot that each frequent action can affect. Any other action reloads `ALL_PARTS`.
-TOUCHES: dict[str, set[str]] = {
+PARTS_BY_ACTION: dict[str, set[str]] = {
     "priority": {"priorities"},
     "home": {"homes"},
     "homes": {"homes"},
@@ -58,44 +58,44 @@ def catch_up(session: Session, old: Snapshot) -> Snapshot:
     actions = session.execute(
         select(ChangeRow.action, ChangeRow.removes_homes).where(ChangeRow.id > old.revision).distinct()
     ).all()
-    touched = {part for action, _ in actions for part in TOUCHES.get(action, ALL_PARTS)}
+    touched = {part for action, _ in actions for part in PARTS_BY_ACTION.get(action, ALL_PARTS)}
     if not old.revision or revision < old.revision or any(removes for _, removes in actions):
         old, touched = Snapshot(), ALL_PARTS
     if not touched:
         return old.unchanged_at(revision)
-    since, registry, outlines, markets = old.revision, old.library, old.outlines, None
+    since, registry, outlines, markets = old.revision, old.registry, old.outlines, None
     renamed_areas = old.renamed_areas
     if "settings" in touched:
         renamed_areas = load_renamed_areas(session)
-        registry, outlines = Library.load(session), outlines | _outlines_since(session, since)
+        registry, outlines = StrategyRegistry.load(session), outlines | _outlines_since(session, since)
         markets = list(load_markets(session).values())
     if replaces_columns := bool(touched - {"settings", "log"}):
         release_memory()
-    catalog = old.catalog.changed(
+    catalog = old.catalog.with_changes(
         markets=markets,
         homes=homes_since(session, since) if "homes" in touched else None,
         priorities=_priorities_since(session, since) if "priorities" in touched else None,
     )
     if "homes" in touched and (groups := repost_groups_since(session, since)):
-        catalog = catalog.changed(homes=groups)
+        catalog = catalog.with_changes(homes=groups)
     if "settings" in touched:
         catalog = replace(catalog, learned=learned_since(session, catalog.learned, since))
     if "calendars" in touched:  # a separate step, so that the homes' raw columns are freed first
-        catalog = catalog.changed(calendars=calendars_since(session, since))
+        catalog = catalog.with_changes(calendars=calendars_since(session, since))
         if queued := queued_calendars_since(session, since):
-            catalog = catalog.changed(calendars=[CalendarBatch.of(queued)])
+            catalog = catalog.with_changes(calendars=[CalendarBatch.of(queued)])
     if touched & {"scores", "homes", "settings"}:
-        catalog = with_scores(session, catalog, old.catalog.homes)
+        catalog = with_rpv_scores(session, catalog, old.catalog.homes)
     if replaces_columns:
         release_memory()
     return Snapshot(revision, catalog, registry, outlines, renamed_areas)
 
 
 def load_markets(session: Session) -> dict[int, Market]:
-    return {row.id: market_of(row) for row in session.scalars(select(MarketRow))}
+    return {row.id: market_from_row(row) for row in session.scalars(select(MarketRow))}
 
 
-def market_of(row: MarketRow) -> Market:
+def market_from_row(row: MarketRow) -> Market:
     return Market(
         id=row.id,
         name=row.name,
@@ -123,7 +123,7 @@ def _priorities_since(session: Session, since: int) -> dict[str, list[Priority]]
         touched = select(row.home_id).where(or_(row.added_in > since, row.removed_in > since))
         by_home.update((home_id, []) for home_id in session.scalars(touched.distinct()))
         current = current.where(row.home_id.in_(touched))
-    for rows in batches(session, current):
+    for rows in fetch_in_batches(session, current):
         for home_id, *terms in rows:
             by_home[home_id].append(Priority(*terms))
     return by_home

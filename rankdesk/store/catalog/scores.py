@@ -12,13 +12,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, defer
 
 from models.revenue import RevenueScoresRow
-from strategies.base.arrays import Column, inverse
+from strategies.base.arrays import Column, invert_permutation
 from strategies.index.catalog import Catalog
 from strategies.index.homes import Homes
 from strategies.index.packed import END
-from strategies.index.traffic import KEPT, SCORES, Traffic
+from strategies.index.traffic import RPV_COLUMNS, RPV_LIFETIME, Traffic
 
-FIGURES = np.dtype([(name, "<f8") for name in (*SCORES, "views", "revenue")])
+FIGURES = np.dtype([(name, "<f8") for name in (*RPV_COLUMNS, "views", "revenue")])
 
 
 def pack_scores(row: RevenueScoresRow, home_ids: Sequence[str], figures: Column) -> None:
@@ -31,7 +31,7 @@ def unpack_scores(row: RevenueScoresRow) -> tuple[Column, Column]:
     return np.array(row.home_ids.split(END), np.bytes_), np.frombuffer(row.figures, FIGURES)
 
 
-def with_scores(session: Session, catalog: Catalog, before: Homes) -> Catalog:
+def with_rpv_scores(session: Session, catalog: Catalog, before: Homes) -> Catalog:
     """Return the catalog with the stored scores. `before` holds its homes as of the last such call."""
     deferred = defer(RevenueScoresRow.home_ids), defer(RevenueScoresRow.figures)
     stored = {row.market_id: row for row in session.scalars(select(RevenueScoresRow).options(*deferred))}
@@ -43,10 +43,10 @@ def with_scores(session: Session, catalog: Catalog, before: Homes) -> Catalog:
         row, traffic = stored.get(market_id), loaded.get(market_id)
         if any_moved or (row and row.revision) != (traffic and traffic.revision):
             catalog = _with_market_scores(catalog, market_id, row)
-    expiries = {market_id: row.refreshed_at + KEPT for market_id, row in stored.items()}
+    expiries = {market_id: row.refreshed_at + RPV_LIFETIME for market_id, row in stored.items()}
     if all(market.rpv_until == expiries.get(market.id) for market in catalog.markets.values()):
         return catalog
-    return catalog.changed(
+    return catalog.with_changes(
         markets=[replace(market, rpv_until=expiries.get(market.id)) for market in catalog.markets.values()]
     )
 
@@ -54,13 +54,15 @@ def with_scores(session: Session, catalog: Catalog, before: Homes) -> Catalog:
 def _any_changed_market(before: Homes, after: Homes) -> bool:
     if before["market"] is after["market"]:
         return False
-    return bool((after["market"][inverse(after["slot"])[before["slot"]]] != before["market"]).any())
+    return bool(
+        (after["market"][invert_permutation(after["slot"])[before["slot"]]] != before["market"]).any()
+    )
 
 
 def _with_market_scores(catalog: Catalog, market_id: int, row: RevenueScoresRow | None) -> Catalog:
     homes, traffic = catalog.homes, dict(catalog.traffic)
     market_rows = homes.rows_in_market(market_id)
-    scores = {name: np.full(len(market_rows), np.nan) for name in SCORES}
+    scores = {name: np.full(len(market_rows), np.nan) for name in RPV_COLUMNS}
     traffic.pop(market_id, None)
     if row:
         ids, figures = unpack_scores(row)
@@ -68,10 +70,10 @@ def _with_market_scores(catalog: Catalog, market_id: int, row: RevenueScoresRow 
         is_in_market = np.isin(rows, market_rows)
         rows, figures = rows[is_in_market], figures[is_in_market]
         indexes = market_rows.searchsorted(rows)
-        for name in SCORES:
+        for name in RPV_COLUMNS:
             scores[name][indexes] = figures[name]
         views, revenue = figures["views"].copy(), figures["revenue"].copy()
         traffic[market_id] = Traffic(
             row.revision, row.source, row.as_of, row.refreshed_at, homes["slot"][rows], views, revenue
         )
-    return replace(catalog.changed(homes={"id": homes["id"][market_rows], **scores}), traffic=traffic)
+    return replace(catalog.with_changes(homes={"id": homes["id"][market_rows], **scores}), traffic=traffic)

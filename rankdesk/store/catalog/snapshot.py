@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.store.catalog.strategy_registry import Library
+from rankdesk.store.catalog.strategy_registry import StrategyRegistry
 from rankdesk.store.market_names import MarketNames
 from strategies.base.markets import Market
 from strategies.index.catalog import Catalog
@@ -23,15 +23,15 @@ class Snapshot:
 
     revision: int = 0
     catalog: Catalog = field(default_factory=Catalog)
-    library: Library = field(default_factory=Library)
+    registry: StrategyRegistry = field(default_factory=StrategyRegistry)
     outlines: dict[int, tuple[tuple[str, bytes], ...]] = field(default_factory=dict)
     renamed_areas: dict[int, dict[str, str]] = field(default_factory=dict)
-    kept: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def unchanged_at(self, revision: int) -> "Snapshot":
         """Return this snapshot, cache included, at a later revision whose changes did not affect it."""
         later = replace(self, revision=revision)
-        later.kept.update(self.kept)
+        later.cache.update(self.cache)
         return later
 
     @property

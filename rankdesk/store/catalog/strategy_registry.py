@@ -44,7 +44,7 @@ class Publication:
 
 
 @dataclass(frozen=True)
-class Library:
+class StrategyRegistry:
     """All versions in order of saving, publications in order of going live, and unfinished experiments."""
 
     versions: tuple[Version, ...] = ()
@@ -102,7 +102,7 @@ class Library:
         return cls(tuple(versions.values()), tuple(publications), experiments)
 
     @cached_property
-    def running(self) -> dict[int | None, Experiment]:
+    def running_experiments(self) -> dict[int | None, Experiment]:
         """The running experiment of each market that has one, by market id."""
         return {
             experiment.market_id: experiment
@@ -119,7 +119,7 @@ class Library:
         """Return every version of the same strategy, oldest first."""
         return [other for other in self.versions if other.strategy_id == version.strategy_id]
 
-    def named(self, name: str) -> Version | None:
+    def latest_named(self, name: str) -> Version | None:
         """Return the newest version of the strategy with this name, whatever its case and accents."""
         if exact := self.latest.get(name):
             return exact
@@ -129,7 +129,7 @@ class Library:
     def find(self, reference: str) -> Version:
         """Return a strategy's newest version by its name, or an exact one by `name@number`."""
         name, at, number = reference.partition("@")
-        newest = self.named(name)
+        newest = self.latest_named(name)
         if newest is None:
             raise RankdeskError(f"There is no strategy “{name}”. There are: {', '.join(self.latest)}.")
         for version in reversed(self.versions_of(newest)):
@@ -137,7 +137,7 @@ class Library:
                 return version
         raise RankdeskError(f"{newest.name} has no version “{number}”. Its newest is {newest.number}.")
 
-    def stack(self, market_id: int | None, now: datetime) -> list[Publication]:
+    def publication_stack(self, market_id: int | None, now: datetime) -> list[Publication]:
         """List the publications that went live and were not rolled back, oldest first.
 
         They are those of exactly this market, or of the default if `market_id` is None.
@@ -158,13 +158,13 @@ class Library:
             if publication.live_from > now and not publication.withdrawal
         ]
 
-    def in_force(self, market_id: int | None, now: datetime) -> Publication | None:
+    def current_publication(self, market_id: int | None, now: datetime) -> Publication | None:
         """Return the newest of `publication_stack`, without falling back from a market to the default."""
-        return next(reversed(self.stack(market_id, now)), None)
+        return next(reversed(self.publication_stack(market_id, now)), None)
 
     def live(self, market_id: int | None, now: datetime) -> Version:
         """Return the version that guests get: the market's own, else the default."""
-        for publication in (self.in_force(market_id, now), self.in_force(None, now)):
+        for publication in (self.current_publication(market_id, now), self.current_publication(None, now)):
             if publication and publication.version:
                 return publication.version
         raise RankdeskError("No strategy is published as the default.")

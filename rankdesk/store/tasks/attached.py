@@ -14,9 +14,9 @@ from sqlalchemy.orm import Session
 
 from models import TaskRunRow
 from rankdesk.core.errors import RankdeskError
-from rankdesk.store.desk import Desk, database_errors
+from rankdesk.store.desk import Desk, translate_database_errors
 from rankdesk.store.tasks.children import start_child, when_orphaned
-from rankdesk.store.tasks.lifecycle import CANCELLED, FAILED, RUNNING, execute, finish
+from rankdesk.store.tasks.lifecycle import CANCELLED, FAILED, RUNNING, end_run, execute_run
 from rankdesk.store.tasks.task import ReportProgress, Task
 from strategies.base.markets import Market
 
@@ -48,7 +48,7 @@ class RunStatus:
         return (self.heard_at - self.started_at).total_seconds()
 
 
-def status_of(run: TaskRunRow) -> RunStatus:
+def run_status(run: TaskRunRow) -> RunStatus:
     """Read an attached run's status. One whose heartbeat has stopped counts as failed."""
     is_lost = run.state == RUNNING and run.silence > HEARTBEAT_TIMEOUT
     state, outcome = (FAILED, LOST) if is_lost else (run.state, run.outcome)
@@ -85,12 +85,12 @@ def run_attached(
 ) -> None:
     """Execute an attached run in this thread, and record how it ended. Ctrl-C cancels it."""
     try:
-        with database_errors(), Session(desk.engine) as session:
+        with translate_database_errors(), Session(desk.engine) as session:
             if run := session.get(TaskRunRow, run_id):
-                execute(desk, session, tasks, run, on_progress)
+                execute_run(desk, session, tasks, run, on_progress)
     except (KeyboardInterrupt, SystemExit):
-        with desk.unrecorded() as session:
-            finish(session, run_id, CANCELLED, "It was interrupted.")
+        with desk.unaudited_transaction() as session:
+            end_run(session, run_id, CANCELLED, "It was interrupted.")
         raise
 
 
@@ -102,8 +102,8 @@ def run_in_child(desk: Desk, run_id: int) -> None:
             with start_child(desk.settings, "run-as-child", str(run_id)) as child:
                 child.wait()
         finally:
-            with suppress(RankdeskError), desk.unrecorded() as session:
-                finish(session, run_id, FAILED, LOST)
+            with suppress(RankdeskError), desk.unaudited_transaction() as session:
+                end_run(session, run_id, FAILED, LOST)
 
     threading.Thread(target=supervise, name=f"run {run_id}", daemon=True).start()
 

@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 
 from models import MarketRow, TaskRunRow
 from rankdesk.core.errors import RankdeskError
-from rankdesk.store.catalog.loading import market_of
-from rankdesk.store.desk import Desk, database_errors
-from rankdesk.store.tasks.task import ReportProgress, RunCancelledError, Task, Work, task_named
+from rankdesk.store.catalog.loading import market_from_row
+from rankdesk.store.desk import Desk, translate_database_errors
+from rankdesk.store.tasks.task import ReportProgress, RunCancelledError, Task, Work, find_task
 
 WAITING, RUNNING, SUCCEEDED, FAILED, CANCELLED = "waiting", "running", "succeeded", "failed", "cancelled"
 IS_UNFINISHED = TaskRunRow.state.in_([WAITING, RUNNING])
@@ -25,7 +25,7 @@ HEARTBEAT_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-def execute(
+def execute_run(
     desk: Desk,
     session: Session,
     tasks: Sequence[Task],
@@ -38,14 +38,14 @@ def execute(
     """
     session.expunge(run)  # or reading it after a commit would open a transaction for the whole of the work
     try:
-        with database_errors(), _heartbeat(desk, run.id):
+        with translate_database_errors(), _heartbeat(desk, run.id):
             if (market_row := session.get(MarketRow, run.market_id)) is None:
                 raise RunCancelledError
             work = Work(
                 desk=desk,
                 session=session,
                 run_id=run.id,
-                market=market_of(market_row),
+                market=market_from_row(market_row),
                 argument=run.argument,
                 day=run.day,
                 now=datetime.now(UTC),
@@ -53,8 +53,8 @@ def execute(
                 progress=_progress_reporter(desk, run.id, on_progress),
             )
             session.commit()
-            outcome = task_named(tasks, run.job).work(work)
-            if not finish(session, run.id, SUCCEEDED, outcome):
+            outcome = find_task(tasks, run.job).work(work)
+            if not end_run(session, run.id, SUCCEEDED, outcome):
                 raise RunCancelledError
             session.commit()
             return SUCCEEDED, outcome
@@ -68,12 +68,14 @@ def execute(
         failure = _describe_bug(run, error)
     session.rollback()
     # If its connection broke, the run may have been queued or started again, and that attempt decides.
-    finish(session, run.id, FAILED, failure, TaskRunRow.state == RUNNING, TaskRunRow.attempts == run.attempts)
+    end_run(
+        session, run.id, FAILED, failure, TaskRunRow.state == RUNNING, TaskRunRow.attempts == run.attempts
+    )
     session.commit()
     return FAILED, failure
 
 
-def finish(
+def end_run(
     session: Session, run_id: int, state: str, outcome: str | None, *only_if: ColumnElement[bool]
 ) -> bool:
     """Record a run's end in the session's transaction.
@@ -88,7 +90,7 @@ def finish(
 
 def cancel(session: Session, run_id: int, who: str) -> bool:
     """Cancel a run, whose work stops at its next report of progress. False if it had ended already."""
-    return finish(session, run_id, CANCELLED, f"{who} cancelled it.")
+    return end_run(session, run_id, CANCELLED, f"{who} cancelled it.")
 
 
 def _update_unfinished(session: Session, run_id: int, *only_if: ColumnElement[bool], **values: Any) -> bool:
@@ -106,7 +108,7 @@ def _progress_reporter(desk: Desk, run_id: int, on_progress: ReportProgress | No
         nonlocal reported_at
         if time.monotonic() - reported_at >= REPORT_SECONDS:
             reported_at = time.monotonic()
-            with desk.unrecorded() as session:
+            with desk.unaudited_transaction() as session:
                 if not _update_unfinished(session, run_id, progress=share):
                     raise RunCancelledError
             if on_progress:
@@ -123,7 +125,7 @@ def _heartbeat(desk: Desk, run_id: int) -> Iterator[None]:
     def beat() -> None:
         while not done.wait(HEARTBEAT_SECONDS):
             try:
-                with desk.unrecorded() as session:
+                with desk.unaudited_transaction() as session:
                     _update_unfinished(session, run_id)
             except Exception as error:
                 log.warning("The heartbeat of run %s will be tried again. %s", run_id, error)

@@ -14,11 +14,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from models import TaskRunRow
-from rankdesk.store.desk import Desk, database_errors
-from rankdesk.store.tasks.lifecycle import FAILED, IS_UNFINISHED, RUNNING, execute, finish
+from rankdesk.store.desk import Desk, translate_database_errors
+from rankdesk.store.tasks.lifecycle import FAILED, IS_UNFINISHED, RUNNING, end_run, execute_run
 from rankdesk.store.tasks.task import Task
 
-MOST_ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 INTERRUPTED = "The process that was running it stopped."
 
 log = logging.getLogger(__name__)
@@ -29,10 +29,10 @@ def run_queued(desk: Desk, run_id: int, tasks: Sequence[Task], *, wait: bool = T
 
     If another run holds the lock, wait for it or, without `wait`, return and leave the run queued.
     """
-    with database_errors(), desk.engine.connect() as connection, Session(connection) as session:
+    with translate_database_errors(), desk.engine.connect() as connection, Session(connection) as session:
         if (run := session.get(TaskRunRow, run_id)) is None:
             return
-        lock = lock_of(run)
+        lock = run_lock_key(run)
         if not (wait or session.scalar(select(func.pg_try_advisory_lock(lock)))):
             return
         try:
@@ -40,24 +40,26 @@ def run_queued(desk: Desk, run_id: int, tasks: Sequence[Task], *, wait: bool = T
                 session.execute(select(func.pg_advisory_lock(lock)))
             session.commit()
             if run := _start(session, run_id):
-                state, outcome = execute(desk, session, tasks, run)
-                description = f"{label_of(run.job, run.argument)} in market {run.market_id} for {run.day}"
+                state, outcome = execute_run(desk, session, tasks, run)
+                description = (
+                    f"{format_job_label(run.job, run.argument)} in market {run.market_id} for {run.day}"
+                )
                 log.info("The job %s %s. %s", description, state, outcome or "")
         finally:
             connection.invalidate()  # closed rather than pooled, which frees the lock whatever happened
 
 
-def label_of(job: str, argument: str) -> str:
+def format_job_label(job: str, argument: str) -> str:
     """Return a job's name or title, followed by its argument if it has one."""
     return f"{job} {argument}" if argument else job
 
 
-def lock_of(run: TaskRunRow) -> int:
+def run_lock_key(run: TaskRunRow) -> int:
     """Return the key of the advisory lock that a run holds while it works."""
-    return (zlib.crc32(label_of(run.job, run.argument).encode()) >> 1) << 32 | run.market_id
+    return (zlib.crc32(format_job_label(run.job, run.argument).encode()) >> 1) << 32 | run.market_id
 
 
-def marked_as_running(session: Session) -> Sequence[TaskRunRow]:
+def runs_marked_running(session: Session) -> Sequence[TaskRunRow]:
     """Return the queued runs whose state is `running`, including abandoned ones."""
     return session.scalars(select(TaskRunRow).filter_by(state=RUNNING, is_queued=True)).all()
 
@@ -68,7 +70,7 @@ def is_abandoned(session: Session, run: TaskRunRow) -> bool:
     If so, nobody can start the run until this transaction ends.
     """
     if run.state != RUNNING or not session.scalar(
-        select(func.pg_try_advisory_xact_lock_shared(lock_of(run)))
+        select(func.pg_try_advisory_xact_lock_shared(run_lock_key(run)))
     ):
         return False
     session.refresh(run)  # it may have finished just before the lock was tried
@@ -78,8 +80,8 @@ def is_abandoned(session: Session, run: TaskRunRow) -> bool:
 def _start(session: Session, run_id: int) -> TaskRunRow | None:
     """Mark a run as running, unless it has ended or has used up its attempts."""
     run = session.scalar(select(TaskRunRow).filter_by(id=run_id).where(IS_UNFINISHED).with_for_update())
-    if run and run.attempts >= MOST_ATTEMPTS:
-        finish(session, run_id, FAILED, INTERRUPTED)
+    if run and run.attempts >= MAX_ATTEMPTS:
+        end_run(session, run_id, FAILED, INTERRUPTED)
         run = None
     elif run:
         run.state, run.attempts, run.progress = RUNNING, run.attempts + 1, 0

@@ -97,7 +97,7 @@ class Job(Task):
 T = TypeVar("T", bound=Task)
 
 
-def task_named(tasks: Sequence[T], name: str) -> T:
+def find_task(tasks: Sequence[T], name: str) -> T:
     for task in tasks:
         if task.name == name:
             return task

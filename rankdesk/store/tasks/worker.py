@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from models import TaskRunRow
 from rankdesk.core.errors import RankdeskError
-from rankdesk.core.logs import logging_failure
-from rankdesk.store.desk import Desk, database_errors
+from rankdesk.core.logs import log_and_suppress
+from rankdesk.store.desk import Desk, translate_database_errors
 from rankdesk.store.tasks.lifecycle import WAITING
 from rankdesk.store.tasks.queued import run_queued
 from rankdesk.store.tasks.scheduler import queue_due_runs
@@ -101,9 +101,9 @@ def count_workers(session: Session) -> int:
 @contextmanager
 def _suppress_errors(activity: str) -> Iterator[None]:
     """Log and suppress an error: one line if the database is unavailable, and a traceback for a bug."""
-    with logging_failure(activity):
+    with log_and_suppress(activity):
         try:
-            with database_errors():
+            with translate_database_errors():
                 yield
         except RankdeskError as error:
             log.warning("The worker is waiting for the database. %s", error)

@@ -16,7 +16,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.core.database.locks import time_left
 from rankdesk.core.errors import BusyError
 from rankdesk.store.desk import WAIT_SECONDS, Desk
@@ -59,7 +59,7 @@ ALREADY_ERASED = f"""
         OFFSET 0
     ) AS checked WHERE erased_at IS NOT NULL AND EXISTS (SELECT FROM erasures)
 """
-OF_MEMBER = """
+MEMBER_ROWS = """
     SELECT 'searches', id, now() FROM searches WHERE member_id = %(member)s
     UNION ALL SELECT 'events', id, now() FROM events WHERE member_id = %(member)s
 """
@@ -119,15 +119,19 @@ def add_tombstone(desk: Desk, member_id: str) -> None:
 
     Raise BusyError if they take too long. Once it returns, only `delete_member` is left to do.
     """
-    with desk.unrecorded() as session:
-        driver(session).execute(ADD_TOMBSTONES.format(f"VALUES ({_digest('%s')}, now())"), [member_id])
+    with desk.unaudited_transaction() as session:
+        driver_connection(session).execute(
+            ADD_TOMBSTONES.format(f"VALUES ({_digest('%s')}, now())"), [member_id]
+        )
     if not _wait_for_writers(desk, WAIT_SECONDS):
         raise BusyError
 
 
 def delete_member(session: Session, member_id: str) -> Deleted:
     """Delete all that is stored of a member. Call `drop_stragglers` after the commit."""
-    return _delete(session, driver(session).execute(OF_MEMBER, {"member": member_id}), skip_locked=False)
+    return _delete(
+        session, driver_connection(session).execute(MEMBER_ROWS, {"member": member_id}), skip_locked=False
+    )
 
 
 def drop_erased(
@@ -145,7 +149,7 @@ def drop_erased(
     up no other writer, but an erasure waits from here until the transaction ends. It does not wait for a
     preview, which works on copies of the tables.
     """
-    connection = driver(session)
+    connection = driver_connection(session)
     if not is_preview:
         connection.execute("SELECT pg_advisory_xact_lock_shared(%s)", [WRITERS_LOCK])
     found = connection.execute(ALREADY_ERASED.format(searches=searches, events=events), parameters)
@@ -157,7 +161,7 @@ def drop_stragglers(desk: Desk, deleted: Deleted) -> None:
     """Delete the events of erased searches and bookings that came while their tombstones were uncommitted."""
     if deleted.search_ids or deleted.booking_ids:
         _wait_for_writers(desk, STRAGGLER_SECONDS)
-        with desk.unrecorded() as session:
+        with desk.unaudited_transaction() as session:
             drop_erased(
                 session,
                 events="search_id = ANY(%(searches)s) OR booking_id = ANY(%(bookings)s)",
@@ -165,16 +169,16 @@ def drop_stragglers(desk: Desk, deleted: Deleted) -> None:
             )
 
 
-def erasures(session: Session) -> dict[bytes, datetime]:
+def load_tombstones(session: Session) -> dict[bytes, datetime]:
     """Return every tombstone's time, by its digest."""
-    return dict(driver(session).execute("SELECT digest, erased_at FROM erasures").fetchall())
+    return dict(driver_connection(session).execute("SELECT digest, erased_at FROM erasures").fetchall())
 
 
-def erase_again(session: Session, tombstones: Mapping[bytes, datetime]) -> None:
+def reapply_tombstones(session: Session, tombstones: Mapping[bytes, datetime]) -> None:
     """Add tombstones from `load_tombstones` to a restored database, and apply them and its own to its log."""
     statement = ADD_TOMBSTONES.format("SELECT * FROM unnest(%s::bytea[], %s::timestamptz[])")
-    driver(session).execute(statement, [list(tombstones), list(tombstones.values())])
-    driver(session).execute("ANALYZE erasures")
+    driver_connection(session).execute(statement, [list(tombstones), list(tombstones.values())])
+    driver_connection(session).execute("ANALYZE erasures")
     # An event that names no member goes with its search, where that is stored.
     events = "member_id IS NOT NULL OR NOT EXISTS (SELECT FROM searches WHERE id = search_id)"
     drop_erased(session, searches="member_id IS NOT NULL", events=events)
@@ -185,7 +189,7 @@ def _delete(session: Session, found: Iterable[tuple[Any, ...]], *, skip_locked: 
     if not (columns := [list(column) for column in zip(*found, strict=True)]):
         return Deleted()
     statement = DELETE.format(locked="SKIP LOCKED" if skip_locked else "")
-    [ids] = driver(session).execute(statement, columns, prepare=False)
+    [ids] = driver_connection(session).execute(statement, columns, prepare=False)
     return Deleted(*ids)
 
 
@@ -195,9 +199,9 @@ def _wait_for_writers(desk: Desk, seconds: float) -> bool:
     It polls, because later writers would queue behind a request for the lock.
     """
     deadline = time.monotonic() + time_left(seconds)
-    with desk.unrecorded() as session:
-        writers = set(driver(session).execute(WRITERS))
+    with desk.unaudited_transaction() as session:
+        writers = set(driver_connection(session).execute(WRITERS))
         while writers and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
-            writers &= set(driver(session).execute(WRITERS))
+            writers &= set(driver_connection(session).execute(WRITERS))
     return not writers

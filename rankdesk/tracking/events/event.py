@@ -19,15 +19,17 @@ from rankdesk.search.searches import FIRST_DAY
 EventType = Literal[
     "click", "long_view", "owner_contact", "visit_request", "favorite", "booking", "cancellation"
 ]
-LONGEST_ID = 200
-MOST_REVENUE = 1e12
-CLOCK_SLACK = timedelta(days=1)
+MAX_ID_LENGTH = 200
+MAX_REVENUE = 1e12
+MAX_CLOCK_SKEW = timedelta(days=1)
 EARLIEST = datetime(FIRST_DAY.year, FIRST_DAY.month, FIRST_DAY.day, tzinfo=UTC)
 
 # The id of a search, a visitor, a member, a home, an event or a booking, as Postgres can index it.
 Identifier = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_ID, pattern=r"^[^\x00-\x1f]*$"),
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH, pattern=r"^[^\x00-\x1f]*$"
+    ),
 ]
 
 
@@ -44,7 +46,7 @@ class Event(BaseModel):
     member_id: Identifier | None = Field(None, description="The guest's account, if they are signed in.")
     occurred_at: AwareDatetime | None = Field(None, description="With its time zone. Now unless given.")
     revenue: float | None = Field(
-        None, ge=0, le=MOST_REVENUE, description="Of a booking, which needs it, in the home's currency."
+        None, ge=0, le=MAX_REVENUE, description="Of a booking, which needs it, in the home's currency."
     )
     booking_id: Identifier | None = Field(
         None,
@@ -55,7 +57,7 @@ class Event(BaseModel):
     @field_validator("occurred_at")
     @classmethod
     def _has_happened(cls, moment: datetime | None) -> datetime | None:
-        if moment and not EARLIEST <= moment <= datetime.now(UTC) + CLOCK_SLACK:
+        if moment and not EARLIEST <= moment <= datetime.now(UTC) + MAX_CLOCK_SKEW:
             raise ValueError(f"should be between the year {EARLIEST.year} and now")
         return moment and moment.astimezone(UTC)
 

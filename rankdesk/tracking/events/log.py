@@ -13,22 +13,22 @@ from typing import Any, Literal, Self
 import orjson
 import psycopg
 
-from rankdesk.core.database.bulk import copy_rows, driver
+from rankdesk.core.database.bulk import copy_rows, driver_connection
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import Query, SearchRequest
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.events.erasures import drop_erased, drop_stragglers
 from rankdesk.tracking.impressions import insert_pages
 
-EVERY_SECONDS = 0.5
+FLUSH_SECONDS = 0.5
 CAPACITY = 100_000  # pages, of about a kilobyte each
 BATCH = 5_000
-ROWS_A_TURN = 25
-FAILURES_A_FLUSH = 16  # single pages that may fail in one flush, which bounds the bisection if all do
+ROWS_PER_GIL_RELEASE = 25
+MAX_FAILURES_PER_FLUSH = 16  # single pages that may fail in one flush, which bounds the bisection if all do
 CLOSE_SECONDS = 5  # closing gives up after this long without a page written
 
 # The columns of the staging table, in the order of the tuples that `SearchLog.add` queues.
-ARRIVING = {
+STAGING_COLUMNS = {
     "id": "text",
     "shown_at": "float8",
     "first_position": "integer",
@@ -51,11 +51,11 @@ ARRIVING = {
     "total": "integer",
     "latency_ms": "real",
 }
-OF_THE_SEARCH = ", ".join(list(ARRIVING)[4:])
+SEARCH_COLUMNS = ", ".join(list(STAGING_COLUMNS)[4:])
 # COPY fills a staging table, since it cannot skip a row that exists, as after a commit whose answer was lost.
 STAGE = f"""
     CREATE TEMPORARY TABLE IF NOT EXISTS arriving_pages
-    ({", ".join(f"{name} {kind}" for name, kind in ARRIVING.items())}) ON COMMIT DELETE ROWS
+    ({", ".join(f"{name} {kind}" for name, kind in STAGING_COLUMNS.items())}) ON COMMIT DELETE ROWS
 """
 LONGEST_PAGES = """
     SELECT DISTINCT ON (id COLLATE "C", first_position)
@@ -65,12 +65,12 @@ LONGEST_PAGES = """
 # A search is left out if its market has been deleted while it waited.
 STORE = f"""
     DELETE FROM arriving_pages WHERE market_id NOT IN (SELECT id FROM markets);
-    INSERT INTO searches (id, {OF_THE_SEARCH})
-    SELECT id, {OF_THE_SEARCH} FROM arriving_pages ORDER BY id COLLATE "C", first_position
+    INSERT INTO searches (id, {SEARCH_COLUMNS})
+    SELECT id, {SEARCH_COLUMNS} FROM arriving_pages ORDER BY id COLLATE "C", first_position
     ON CONFLICT DO NOTHING;
     {insert_pages(LONGEST_PAGES)}
 """
-ARRIVED = "id = ANY(ARRAY(SELECT id FROM arriving_pages))"
+IS_STAGED = "id = ANY(ARRAY(SELECT id FROM arriving_pages))"
 
 logger = logging.getLogger(__name__)
 
@@ -204,7 +204,7 @@ class SearchLog:
         self._report_drops()
 
     def _keep_flushing(self) -> None:
-        while not self._closing.wait(EVERY_SECONDS):
+        while not self._closing.wait(FLUSH_SECONDS):
             self.flush()
         self.flush()
         with self._flushing:
@@ -228,7 +228,7 @@ class SearchLog:
         full, rest = divmod(len(self._unwritten), BATCH)
         sizes = [size for size in (rest, *[BATCH] * full) if size]
         failures: list[Exception] = []
-        while sizes and len(failures) < FAILURES_A_FLUSH:
+        while sizes and len(failures) < MAX_FAILURES_PER_FLUSH:
             size = sizes.pop()
             try:
                 self._write(size)
@@ -250,15 +250,15 @@ class SearchLog:
 
     def _write(self, count: int) -> None:
         """Write the oldest pages in one transaction, apart from those of members who were erased since."""
-        with self._desk.unrecorded() as session:
+        with self._desk.unaudited_transaction() as session:
             try:
-                driver(session).execute(STAGE.encode())
+                driver_connection(session).execute(STAGE.encode())
                 pages = _yielding_gil(list(islice(self._unwritten, count)))
-                copy_rows(session, "arriving_pages", list(ARRIVING), pages)
-                driver(session).execute(STORE.encode(), prepare=False)
+                copy_rows(session, "arriving_pages", list(STAGING_COLUMNS), pages)
+                driver_connection(session).execute(STORE.encode(), prepare=False)
             except (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError) as error:
                 raise _UnstorableError(str(error)) from None
-            erased = drop_erased(session, searches=ARRIVED)
+            erased = drop_erased(session, searches=IS_STAGED)
         drop_stragglers(self._desk, erased)
         for _ in range(count):
             self._unwritten.popleft()
@@ -292,6 +292,6 @@ def _options_json(request: SearchRequest) -> str:
 
 def _yielding_gil(items: Sequence[Any]) -> Iterator[Any]:
     """Iterate over items, releasing the GIL every few so that no search waits for this thread."""
-    for start in range(0, len(items), ROWS_A_TURN):
-        yield from items[start : start + ROWS_A_TURN]
+    for start in range(0, len(items), ROWS_PER_GIL_RELEASE):
+        yield from items[start : start + ROWS_PER_GIL_RELEASE]
         time.sleep(0)

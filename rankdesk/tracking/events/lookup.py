@@ -15,13 +15,13 @@ from rankdesk.tracking.attribution import is_cancelled, is_interaction, sql_cond
 from rankdesk.tracking.impressions import best_position
 from strategies.index.text import without_invisible
 
-LISTED = 200
+MAX_LISTED = 200
 # The latest searches scanned for a home. An index would cost an entry for each home of each search.
-MOST_LOOKED_THROUGH = 100_000
+MAX_SCANNED = 100_000
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundSearches:
     """The searches that a look-up found, the latest first.
 
     `event_types` has the types of each search's events. Where a home was found, `positions` has its position
@@ -31,7 +31,7 @@ class Found:
     """
 
     searches: list[SearchRow]
-    did: dict[str, list[str]] = field(default_factory=dict)
+    event_types: dict[str, list[str]] = field(default_factory=dict)
     positions: dict[str, int] = field(default_factory=dict)
     looked_back_to: datetime | None = None
     stray_events: int = 0
@@ -39,7 +39,7 @@ class Found:
 
 def find_searches(
     desk: Desk, actor: Actor, text: str = "", market_id: int | None = None, until: datetime | None = None
-) -> Found:
+) -> FoundSearches:
     """Find the searches before `until` that have `text` as their id, visitor or member, or showed that home.
 
     With no text, list the latest. A search's id is found whatever the market and time. Unless a market is
@@ -50,13 +50,13 @@ def find_searches(
     within = [SearchRow.searched_at < until] if until else []
     with desk.read() as session:
         if not text:
-            rows = _rows(session, _latest_query(market_id, within, LISTED))
-            return Found(rows, _event_types(session, rows))
+            rows = _rows(session, _latest_query(market_id, within, MAX_LISTED))
+            return FoundSearches(rows, _event_types(session, rows))
         in_market = [SearchRow.market_id == market_id] if market_id else []
         is_of_guest = (SearchRow.visitor_id == text) | (SearchRow.member_id == text)
         of_visitor = select(SearchRow).where(is_of_guest, *within, *in_market)
         named = _rows(session, select(SearchRow).filter_by(id=text))
-        rows = _rows(session, of_visitor.order_by(SearchRow.searched_at.desc()).limit(LISTED))
+        rows = _rows(session, of_visitor.order_by(SearchRow.searched_at.desc()).limit(MAX_LISTED))
         home_market = session.scalar(select(HomeRow.market_id).filter_by(id=text))
         positions: dict[str, int] = {}
         looked_back_to = None
@@ -65,11 +65,11 @@ def find_searches(
             showing, positions, looked_back_to = _searches_showing(
                 session, text, market_id or home_market, within
             )
-            rows = sorted({*rows, *showing}, key=lambda row: row.searched_at, reverse=True)[:LISTED]
+            rows = sorted({*rows, *showing}, key=lambda row: row.searched_at, reverse=True)[:MAX_LISTED]
         if not (rows := list(dict.fromkeys([*named, *rows]))):
             strays = select(func.count()).where((EventRow.search_id == text) | (EventRow.visitor_id == text))
-            return Found([], looked_back_to=looked_back_to, stray_events=session.scalar(strays) or 0)
-        return Found(
+            return FoundSearches([], looked_back_to=looked_back_to, stray_events=session.scalar(strays) or 0)
+        return FoundSearches(
             rows, _event_types(session, rows, text if positions else None), positions, looked_back_to
         )
 
@@ -100,14 +100,14 @@ def _searches_showing(
     session: Session, home_id: str, market_id: int | None, within: Sequence[ColumnElement[bool]]
 ) -> tuple[list[SearchRow], dict[str, int], datetime | None]:
     """Return the latest searches that showed a home, its position in each, and where the scan stopped."""
-    latest = aliased(SearchRow, _latest_query(market_id, within, MOST_LOOKED_THROUGH).subquery())
+    latest = aliased(SearchRow, _latest_query(market_id, within, MAX_SCANNED).subquery())
     shown = best_position(latest.id, home_id)
     query = select(latest, shown.c.position).join(shown, shown.c.position.is_not(None))
-    found = session.execute(query.order_by(latest.searched_at.desc()).limit(LISTED)).all()
+    found = session.execute(query.order_by(latest.searched_at.desc()).limit(MAX_LISTED)).all()
     looked_back_to = None
-    if len(found) < LISTED:
+    if len(found) < MAX_LISTED:
         scanned, first = session.execute(select(func.count(), func.min(latest.searched_at))).one()
-        looked_back_to = first if scanned == MOST_LOOKED_THROUGH else None
+        looked_back_to = first if scanned == MAX_SCANNED else None
     return [row for row, _ in found], {row.id: position for row, position in found}, looked_back_to
 
 

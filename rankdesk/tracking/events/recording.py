@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic_core import to_json
 
 from rankdesk.core.actors import Actor
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.core.errors import ConflictError
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.events.erasures import drop_erased
@@ -32,7 +32,7 @@ STORE = f"""
     FROM ({SENT}) AS sent ORDER BY event_id
     ON CONFLICT DO NOTHING RETURNING id
 """
-FIRST_CLASH = f"""
+FIRST_CONFLICT = f"""
     SELECT CASE stored.id WHEN sent.event_id THEN 'event_id' ELSE 'booking_id' END,
         CASE stored.id WHEN sent.event_id THEN sent.event_id ELSE sent.booking_id END
     FROM ({SENT}) AS sent JOIN events AS stored
@@ -63,10 +63,10 @@ def record_events(desk: Desk, actor: Actor, events: Sequence[Event]) -> Receipt:
     """
     actor.require_write("events")
     parameters = {"events": to_json(list(events)).decode(), "sender": actor.name}
-    with desk.unrecorded() as session:
-        connection = driver(session)
+    with desk.unaudited_transaction() as session:
+        connection = driver_connection(session)
         new = [event_id for (event_id,) in connection.execute(STORE, parameters)]
-        if len(new) < len(events) and (clash := connection.execute(FIRST_CLASH, parameters).fetchone()):
+        if len(new) < len(events) and (clash := connection.execute(FIRST_CONFLICT, parameters).fetchone()):
             raise ConflictError(
                 f"No event was stored, because the {clash[0]} “{clash[1]}” already stands for another."
             )

@@ -22,7 +22,7 @@ from strategies.index.catalog import Catalog
 from strategies.index.homes import columns_of
 from strategies.strategy import Strategy
 
-MOST_EVENTS = 500
+MAX_EVENTS = 500
 NO_RINGS = Strategy(sort="distance")
 
 
@@ -59,8 +59,8 @@ def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
         homes = homes_as_of(session, set(shown.values()), row.revision or row.searched_at)
     snapshot = desk.snapshot()
     request, search = logged_search(row, snapshot, desk.settings)
-    version = next((stored for stored in snapshot.library.versions if stored.id == row.version_id), None)
-    live = snapshot.library.live(row.market_id, row.searched_at)
+    version = next((stored for stored in snapshot.registry.versions if stored.id == row.version_id), None)
+    live = snapshot.registry.live(row.market_id, row.searched_at)
 
     first_positions: dict[str, int] = {}  # a home can come twice, when it moves down between two pages
     for position, home_id in shown.items():
@@ -85,14 +85,14 @@ def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
 
 def _past_catalog(current: Catalog, homes: dict[str, PastHome]) -> Catalog:
     columns = columns_of([home.fields for home in homes.values()]) if homes else None
-    return Catalog(current.markets).changed(homes=columns)
+    return Catalog(current.markets).with_changes(homes=columns)
 
 
 def _following_events(session: Session, row: SearchRow, home_ids: set[str]) -> list[EventRow]:
     """Return the events that follow a search, in order of time, with the cancellations of its bookings."""
     follows = follows_search(row, home_ids)
     query = select(EventRow).where(follows).order_by(EventRow.booking_id.is_(None), EventRow.occurred_at)
-    events = set(session.scalars(query.limit(MOST_EVENTS)))
+    events = set(session.scalars(query.limit(MAX_EVENTS)))
     bookings = [event.booking_id for event in events if event.booking_id]
     events |= set(session.scalars(select(EventRow).where(EventRow.booking_id.in_(bookings))))
     return sorted(events, key=lambda event: (event.occurred_at, event.type != "click", event.id))

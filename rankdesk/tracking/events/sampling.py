@@ -17,9 +17,9 @@ from rankdesk.tracking.events.logged import logged_search
 from strategies.base.markets import Market
 from strategies.search import Search
 
-DAYS = 28
-FURTHEST_AHEAD = timedelta(730)  # a later check-in is a typing error or a crawler
-REWRITING = ("import", "restore", "member")  # the actions that can change earlier days of the log
+SAMPLE_DAYS = 28
+MAX_LEAD_TIME = timedelta(730)  # a later check-in is a typing error or a crawler
+LOG_REWRITING_ACTIONS = ("import", "restore", "member")  # the actions that can change earlier days of the log
 
 
 def sample_searches(
@@ -33,7 +33,9 @@ def sample_searches(
     """
     midnight = datetime.combine(market.today(now), time(), ZoneInfo(market.time_zone))
     with desk.read() as session:
-        last_rewrite = session.scalar(select(func.max(ChangeRow.id)).where(ChangeRow.action.in_(REWRITING)))
+        last_rewrite = session.scalar(
+            select(func.max(ChangeRow.id)).where(ChangeRow.action.in_(LOG_REWRITING_ACTIONS))
+        )
     rows = _sampled_rows(desk, market.id, midnight, count, last_rewrite)
     return [_moved_to(logged_search(row, snapshot, desk.settings)[1], now) for row in rows]
 
@@ -53,10 +55,12 @@ def _sampled_rows(
     chosen = (
         select(row.id)
         .where(
-            row.market_id == market_id, row.searched_at >= until - timedelta(DAYS), row.searched_at < until
+            row.market_id == market_id,
+            row.searched_at >= until - timedelta(SAMPLE_DAYS),
+            row.searched_at < until,
         )
         .where(sql_condition(is_real_query()), row.latitude.is_not(None))
-        .where(func.coalesce(*arrivals, "") < f"{until + FURTHEST_AHEAD:%Y-%m-%d}")
+        .where(func.coalesce(*arrivals, "") < f"{until + MAX_LEAD_TIME:%Y-%m-%d}")
         .ext(distinct_on(visitor))
         .order_by(visitor, func.hashtextextended(row.id, 1))
         .limit(count)

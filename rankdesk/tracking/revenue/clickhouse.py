@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from rankdesk.core.errors import RankdeskError, UnavailableError
 from rankdesk.core.settings import Settings
-from rankdesk.tracking.revenue.scoring import first_days
-from strategies.index.traffic import DAYS, WINDOWS
+from rankdesk.tracking.revenue.scoring import window_starts
+from strategies.index.traffic import LONGEST_WINDOW_DAYS, RPV_WINDOWS
 
 if TYPE_CHECKING:
     from clickhouse_connect.driver import Client
@@ -19,7 +19,7 @@ TABLE = "{database:Identifier}.{table:Identifier}"
 SUMS = ", ".join(
     f"ifNull(sumIf({value}, rpv_day >= {{first_{days}:Date}} AND isFinite({value})), 0)"
     for value in ("rpv_views", "rpv_revenue")
-    for days in WINDOWS
+    for days in RPV_WINDOWS
 )
 # The server fills in names and values. The date goes by way of text, so that it can be of any type:
 # `toDate` would take the number 20250930 for seconds. Aliases have a prefix, as they hide columns.
@@ -30,7 +30,8 @@ QUERY = f"""
         anyIf(toNullable(rpv_date), rpv_day IS NULL)
     FROM {TABLE}
     WHERE rpv_id NOT IN ('', '(not set)')
-        AND (rpv_day IS NULL OR (rpv_day >= {{first_{DAYS}:Date}} AND rpv_day < {{as_of:Date}}))
+        AND (rpv_day IS NULL
+            OR (rpv_day >= {{first_{LONGEST_WINDOW_DAYS}:Date}} AND rpv_day < {{as_of:Date}}))
     GROUP BY rpv_id
 """
 IS_REPLACING = """
@@ -51,7 +52,9 @@ def clickhouse_rows(settings: Settings, as_of: date) -> list[Sequence[Any]]:
             "date": settings.clickhouse_date_column,
             "as_of": as_of,
         }
-        parameters |= {f"first_{days}": first for days, first in zip(WINDOWS, first_days(as_of), strict=True)}
+        parameters |= {
+            f"first_{days}": first for days, first in zip(RPV_WINDOWS, window_starts(as_of), strict=True)
+        }
         rows = _read_final(client, parameters)
     if bad_date := next((row[-1] for row in rows if row[-1]), None):
         raise RankdeskError(

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from models import TrafficRow
 from rankdesk.tracking.revenue.sources import home_ids_of
 from strategies.base.markets import Market
-from strategies.index.traffic import DAYS
+from strategies.index.traffic import LONGEST_WINDOW_DAYS
 
 
 def purge_traffic(session: Session, market: Market, cutoff: date) -> int:
@@ -22,6 +22,6 @@ def purge_traffic(session: Session, market: Market, cutoff: date) -> int:
     if last is None:
         return 0
     old = delete(row).where(
-        is_in_market, row.day < min(cutoff, last - timedelta(DAYS)), row.received_on < cutoff
+        is_in_market, row.day < min(cutoff, last - timedelta(LONGEST_WINDOW_DAYS)), row.received_on < cutoff
     )
     return session.connection().execute(old).rowcount

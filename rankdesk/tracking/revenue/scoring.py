@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from strategies.base.arrays import Floats
-from strategies.index.traffic import WINDOWS
+from strategies.index.traffic import RPV_WINDOWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,24 +20,24 @@ class Totals:
     revenue: Floats
 
     @classmethod
-    def of(cls, home_ids: list[str], rows: Iterable[Sequence[Any]]) -> Self:
+    def from_rows(cls, home_ids: list[str], rows: Iterable[Sequence[Any]]) -> Self:
         """Build totals from rows of a distinct id, its views in each window, then its revenue in each.
 
         Ids that are not among the homes are ignored. A total that refunds take below 0 counts as 0.
         """
-        by_id, zeros = {row[0]: row[1:] for row in rows}, (0,) * 2 * len(WINDOWS)
+        by_id, zeros = {row[0]: row[1:] for row in rows}, (0,) * 2 * len(RPV_WINDOWS)
         by_id.pop("(not set)", None)
         sums = np.array([by_id.get(home_id, zeros) for home_id in home_ids], np.float64)
-        views, revenue = np.maximum(sums, 0).T.reshape(2, len(WINDOWS), len(home_ids))
+        views, revenue = np.maximum(sums, 0).T.reshape(2, len(RPV_WINDOWS), len(home_ids))
         return cls(home_ids, views, revenue)
 
 
-def first_days(as_of: date) -> list[date]:
+def window_starts(as_of: date) -> list[date]:
     """Return the first day of each window. They all end on the day before `as_of`."""
-    return [as_of - timedelta(days) for days in WINDOWS]
+    return [as_of - timedelta(days) for days in RPV_WINDOWS]
 
 
-def scores_of(views: Floats, revenue: Floats) -> Floats:
+def rpv_scores(views: Floats, revenue: Floats) -> Floats:
     """Score one window: each home's revenue per view, shrunk towards the market's and divided by it.
 
     This is a Bayesian average, whose prior weighs as much as the median views of the homes that were seen.

@@ -11,7 +11,7 @@ from models import EventRow, HomeRow, TrafficRow
 from rankdesk.core.settings import Settings
 from rankdesk.tracking.attribution import is_net_booking, is_real, may_be_in_market, sql_condition
 from rankdesk.tracking.revenue.clickhouse import clickhouse_rows
-from rankdesk.tracking.revenue.scoring import Totals, first_days
+from rankdesk.tracking.revenue.scoring import Totals, window_starts
 from strategies.base.markets import Market
 
 SOURCES = {"events": "guests' clicks and bookings", "traffic": "imported traffic", "clickhouse": "ClickHouse"}
@@ -37,10 +37,10 @@ def source_of(session: Session, settings: Settings, market: Market, as_of: date)
 def read_totals(session: Session, settings: Settings, source: str, market: Market, as_of: date) -> Totals:
     home_ids = list(session.scalars(home_ids_of(market).order_by(HomeRow.id)))
     if source == "clickhouse":
-        return Totals.of(home_ids, clickhouse_rows(settings, as_of))
+        return Totals.from_rows(home_ids, clickhouse_rows(settings, as_of))
     session.execute(text("SET LOCAL work_mem = '64MB'"))  # or the sums spill to disk
     query = _traffic_query(market, as_of) if source == "traffic" else _events_query(market, as_of)
-    return Totals.of(home_ids, session.execute(query))
+    return Totals.from_rows(home_ids, session.execute(query))
 
 
 def home_ids_of(market: Market) -> Select[str]:
@@ -49,7 +49,7 @@ def home_ids_of(market: Market) -> Select[str]:
 
 def _traffic_conditions(market: Market, as_of: date) -> list[ColumnElement[bool]]:
     row = TrafficRow
-    return [row.day >= min(first_days(as_of)), row.day < as_of, row.home_id.in_(home_ids_of(market))]
+    return [row.day >= min(window_starts(as_of)), row.day < as_of, row.home_id.in_(home_ids_of(market))]
 
 
 def _traffic_query(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
@@ -57,7 +57,7 @@ def _traffic_query(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
     sums = (
         func.coalesce(func.sum(value).filter(row.day >= first), 0)
         for value in (cast(row.views, Double), row.revenue)
-        for first in first_days(as_of)
+        for first in window_starts(as_of)
     )
     return select(row.home_id, *sums).where(*_traffic_conditions(market, as_of)).group_by(row.home_id)
 
@@ -68,7 +68,7 @@ def _events_query(market: Market, as_of: date) -> Select[*tuple[Any, ...]]:
     A booking counts on the day it was made.
     """
     event, zone = EventRow, ZoneInfo(market.time_zone)
-    *starts, end = (datetime.combine(day, time(), zone) for day in (*first_days(as_of), as_of))
+    *starts, end = (datetime.combine(day, time(), zone) for day in (*window_starts(as_of), as_of))
     in_period = select(event.home_id, event.type, event.occurred_at, event.revenue).where(
         text(may_be_in_market(":market")).bindparams(market=market.id),  # `Totals` drops other homes
         event.occurred_at >= min(starts),

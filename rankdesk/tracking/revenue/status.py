@@ -9,11 +9,11 @@ from sqlalchemy import select
 from models import TaskRunRow
 from rankdesk.store.desk import Desk
 from rankdesk.store.tasks.lifecycle import SUCCEEDED
-from rankdesk.tracking.revenue.refreshing import JOB, basis
+from rankdesk.tracking.revenue.refreshing import JOB, describe_basis
 from strategies.base.markets import Market
 from strategies.base.phrases import long_date
 from strategies.index.catalog import Catalog
-from strategies.index.traffic import KEPT
+from strategies.index.traffic import RPV_LIFETIME
 
 
 @dataclass(frozen=True)
@@ -30,21 +30,21 @@ def status_of(desk: Desk, catalog: Catalog, market: Market, now: datetime) -> St
         last = session.scalars(finished.order_by(run.finished_at.desc()).limit(1)).first()
     refreshed_at = traffic.refreshed_at if traffic else None
     failed_at = last.finished_at if last and last.state != SUCCEEDED else None
-    expiry = fate_of_scores(market, refreshed_at, now)
+    expiry = describe_expiry(market, refreshed_at, now)
     if failed_at and not (refreshed_at and refreshed_at > failed_at):
         return Status(f"The last refresh of revenue per view failed; Data > Jobs says why. {expiry}", True)
     if not traffic:
         return Status("Revenue per view (RPV) is a neutral 1 for every home, until views are known.")
-    if market.id in catalog.lapsed_markets(now):
+    if market.id in catalog.markets_with_expired_rpv(now):
         return Status(f"Revenue per view lapses after two days without a refresh. {expiry}", True)
-    return Status(f"Revenue per view (RPV) is from {basis(market, traffic.source, traffic.as_of)}.")
+    return Status(f"Revenue per view (RPV) is from {describe_basis(market, traffic.source, traffic.as_of)}.")
 
 
-def fate_of_scores(market: Market, refreshed_at: datetime | None, now: datetime) -> str:
+def describe_expiry(market: Market, refreshed_at: datetime | None, now: datetime) -> str:
     """Say when a market's scores expire, or did, without another refresh."""
     if refreshed_at is None:
         return "Every home is neutral."
-    until = (refreshed_at + KEPT).astimezone(ZoneInfo(market.time_zone))
+    until = (refreshed_at + RPV_LIFETIME).astimezone(ZoneInfo(market.time_zone))
     moment = f"{long_date(until.date())}, {until:%H:%M %Z}"
     if until <= now:
         return f"Every home is neutral from {moment}."

@@ -14,7 +14,7 @@ from strategies.base.arrays import Column, Floats
 from strategies.base.phrases import long_date
 from strategies.base.settings import Settings
 from strategies.index.learned.runtime import lightgbm_problem
-from strategies.index.learned.trees import runnable
+from strategies.index.learned.trees import strip_for_prediction
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 KEY_LENGTH = 12
 
 
-class Input(Settings):
+class ModelInput(Settings):
     """One feature of a model, with its quantile normalisation: each of `values` maps to that of `scores`.
 
     Scores are roughly normally distributed, whatever the feature's unit and outliers, and 0 is the median.
@@ -34,11 +34,11 @@ class Input(Settings):
     is_usually_known: bool
 
     @property
-    def usual(self) -> float:
+    def baseline(self) -> float:
         """The score of a typical home in a typical search: 0, or NaN if the feature is usually unknown."""
         return 0.0 if self.is_usually_known else np.nan
 
-    def scored(self, values: Floats) -> Floats:
+    def normalize(self, values: Floats) -> Floats:
         """Normalise raw values to scores by interpolation. NaN stays NaN."""
         return np.where(np.isnan(values), np.nan, np.interp(values, self.values, self.scores))
 
@@ -57,7 +57,7 @@ class Model(Settings):
     last_search: tuple[AwareDatetime, str]
     without: tuple[str, ...] = ()
     has_propensities: bool = False
-    inputs: tuple[Input, ...] = Field(min_length=1)
+    inputs: tuple[ModelInput, ...] = Field(min_length=1)
     middle: float
     spread: float = Field(gt=0)
     trees: str
@@ -77,17 +77,17 @@ class Model(Settings):
             raise ImportError(problem)
         from lightgbm import Booster
 
-        return Booster(model_str=runnable(self.trees))
+        return Booster(model_str=strip_for_prediction(self.trees))
 
     @cached_property
-    def usual(self) -> Floats:
-        return np.array([model_input.usual for model_input in self.inputs])
+    def baseline(self) -> Floats:
+        return np.array([model_input.baseline for model_input in self.inputs])
 
-    def output(self, scores: Floats) -> Floats:
+    def predict(self, scores: Floats) -> Floats:
         """Return the raw prediction for each row of normalised inputs."""
-        return at_the_top(self.booster, scores)
+        return predict_at_top(self.booster, scores)
 
-    def share(self, output: Floats) -> Floats:
+    def squash(self, output: Floats) -> Floats:
         """Squash raw predictions to between 0 and 1, with 0.5 for a typical home.
 
         It is strictly increasing, so it makes no ties.
@@ -96,29 +96,29 @@ class Model(Settings):
 
     def effects(self, scores: Floats) -> Floats:
         """Attribute by ablation: how far each prediction exceeds that with one input at its baseline."""
-        ablated = np.where(np.eye(len(self.inputs), dtype=bool), self.usual, scores[:, None, :])
-        outputs = self.output(ablated.reshape(-1, len(self.inputs))).reshape(scores.shape)
-        return self.output(scores)[:, None] - outputs
+        ablated = np.where(np.eye(len(self.inputs), dtype=bool), self.baseline, scores[:, None, :])
+        outputs = self.predict(ablated.reshape(-1, len(self.inputs))).reshape(scores.shape)
+        return self.predict(scores)[:, None] - outputs
 
     @cached_property
     def curves(self) -> list[tuple[Floats, float]]:
         """Each input's effect on an otherwise typical home: at each of its `values`, and when unknown."""
-        curves, typical = [], self.output(self.usual[None])
+        curves, typical = [], self.predict(self.baseline[None])
         for index, model_input in enumerate(self.inputs):
-            scores = np.tile(self.usual, (len(model_input.scores) + 1, 1))
+            scores = np.tile(self.baseline, (len(model_input.scores) + 1, 1))
             scores[:, index] = [*model_input.scores, np.nan]
-            effects = self.output(scores) - typical
+            effects = self.predict(scores) - typical
             curves.append((effects[:-1], float(effects[-1])))
         return curves
 
 
-def scored(inputs: Sequence[Input], values: Floats) -> Floats:
+def normalize_inputs(inputs: Sequence[ModelInput], values: Floats) -> Floats:
     """Normalise a table of raw feature values, with a column for each input, as the trees read it."""
-    columns = [model_input.scored(column) for model_input, column in zip(inputs, values.T, strict=True)]
+    columns = [model_input.normalize(column) for model_input, column in zip(inputs, values.T, strict=True)]
     return np.column_stack(columns) if columns else values
 
 
-def at_the_top(booster: "Booster", scores: Floats) -> Floats:
+def predict_at_top(booster: "Booster", scores: Floats) -> Floats:
     """Predict with every home at the first position, which removes position bias from the output."""
     if not len(scores):
         return np.zeros(0)

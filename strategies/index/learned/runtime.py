@@ -11,7 +11,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 GNU_OPENMP = b"libgomp.so.1"
-REMEDY = "brew install libomp" if sys.platform == "darwin" else "apt-get install libgomp1"
+INSTALL_COMMAND = "brew install libomp" if sys.platform == "darwin" else "apt-get install libgomp1"
 
 log = logging.getLogger(__name__)
 _loading = threading.Lock()
@@ -32,7 +32,7 @@ def lightgbm_problem() -> str | None:
             cause = str(error).partition("\n")[0]
             problem = (
                 f"Learned rankings are off, because LightGBM cannot be loaded ({cause}). "
-                f"Install OpenMP, as with “{REMEDY}”, and start Rankdesk again."
+                f"Install OpenMP, as with “{INSTALL_COMMAND}”, and start Rankdesk again."
             )
             log.warning("%s", problem)
             return problem

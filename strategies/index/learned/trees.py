@@ -2,23 +2,25 @@
 
 import re
 
-END = "end of trees\n"
-SIZES = re.compile(r"^tree_sizes=.*\n", re.MULTILINE)
-LINES = re.compile(r"(\w+=[ -~]*\n){1,22}\n+", re.ASCII)  # LightGBM reads no more of one tree
-LARGEST = 1e100
+END_OF_TREES = "end of trees\n"
+TREE_SIZES_LINE = re.compile(r"^tree_sizes=.*\n", re.MULTILINE)
+TREE_LINES = re.compile(r"(\w+=[ -~]*\n){1,22}\n+", re.ASCII)  # LightGBM reads no more of one tree
+MAX_LEAF_VALUE = 1e100
 
 
-def runnable(text: str) -> str:
+def strip_for_prediction(text: str) -> str:
     """Strip model text to what prediction needs.
 
     Without the tree sizes, LightGBM raises an error on a fault instead of aborting the process.
     """
-    return SIZES.sub("", text.partition(END)[0]) + END
+    return TREE_SIZES_LINE.sub("", text.partition(END_OF_TREES)[0]) + END_OF_TREES
 
 
-def are_sound(text: str, width: int) -> bool:
+def are_valid_trees(text: str, width: int) -> bool:
     """Check that every row of `width` numbers reaches a leaf of every tree, and gets one finite output."""
-    head, *trees = re.split(r"^Tree=.*\n", runnable(text).removesuffix(END), flags=re.MULTILINE)
+    head, *trees = re.split(
+        r"^Tree=.*\n", strip_for_prediction(text).removesuffix(END_OF_TREES), flags=re.MULTILINE
+    )
     try:
         header = _parse_fields(head.removeprefix("tree\n"))
         shape = header["num_class"], header["num_tree_per_iteration"], header["max_feature_idx"]
@@ -29,7 +31,7 @@ def are_sound(text: str, width: int) -> bool:
 
 
 def _parse_fields(block: str) -> dict[str, str]:
-    if not LINES.fullmatch(block):
+    if not TREE_LINES.fullmatch(block):
         raise ValueError(block)
     return dict(line.split("=", 1) for line in block.strip("\n").split("\n"))
 
@@ -51,7 +53,7 @@ def _is_valid_tree(tree: dict[str, str], width: int) -> bool:
         and tree["num_cat"] == "0"
         and not any(kind % 2 for kind in kinds)  # an odd kind is a categorical split
         and all(0 <= feature < width for feature in splits + integers("leaf_features"))
-        and all(abs(float(number)) < LARGEST for numbers in outputs for number in numbers)
+        and all(abs(float(number)) < MAX_LEAF_VALUE for numbers in outputs for number in numbers)
         and (tree["is_linear"] == "0" or len(terms) == len(outputs[1]) == leaves)
         and min(terms, default=0) >= 0
         and sum(terms) == len(integers("leaf_features")) == len(outputs[2])

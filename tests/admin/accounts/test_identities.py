@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from rankdesk.admin.accounts.identities import exchange_ticket, ticket_for
+from rankdesk.admin.accounts.identities import exchange_ticket, issue_ticket
 from rankdesk.admin.accounts.managing import set_disabled
-from rankdesk.admin.accounts.sign_ins import sign_in_of
+from rankdesk.admin.accounts.sign_ins import find_sign_in
 from rankdesk.core.actors import Role
 from rankdesk.core.errors import AccessError
 from tests.support.people import add_person
@@ -18,11 +18,11 @@ def claims(**changes):
 
 
 def test_a_ticket_works_once_and_only_in_the_browser_that_asked(staffed):
-    ticket = ticket_for(staffed, claims(), "key")
-    assert sign_in_of(staffed, f"key {ticket}") is None
+    ticket = issue_ticket(staffed, claims(), "key")
+    assert find_sign_in(staffed, f"key {ticket}") is None
     with pytest.raises(AccessError):
         exchange_ticket(staffed, ticket, "another key")
-    assert sign_in_of(staffed, exchange_ticket(staffed, ticket, "key")).account.login == SAM
+    assert find_sign_in(staffed, exchange_ticket(staffed, ticket, "key")).account.login == SAM
     with pytest.raises(AccessError):
         exchange_ticket(staffed, ticket, "key")
 
@@ -39,16 +39,16 @@ def test_claims_that_prove_too_little_are_refused(staffed):
         ({"iat": time.time() - 3600}, "took too long"),
     ]:
         with pytest.raises(AccessError, match=cause):
-            ticket_for(staffed, claims(**changes), "key")
-    assert ticket_for(staffed, claims(email_verified=None, xms_edov=True), "key")
+            issue_ticket(staffed, claims(**changes), "key")
+    assert issue_ticket(staffed, claims(email_verified=None, xms_edov=True), "key")
 
 
 def test_an_address_that_passes_to_someone_else_opens_nothing_until_an_admin_allows_it(staffed, actor):
-    ticket_for(staffed, claims(), "key")
+    issue_ticket(staffed, claims(), "key")
     with pytest.raises(AccessError, match="belongs to another identity"):
-        ticket_for(staffed, claims(sub="2"), "key")
+        issue_ticket(staffed, claims(sub="2"), "key")
     set_disabled(staffed, actor, SAM, True)
     with pytest.raises(AccessError, match="disabled"):
-        ticket_for(staffed, claims(), "key")
+        issue_ticket(staffed, claims(), "key")
     set_disabled(staffed, actor, SAM, False)
-    assert ticket_for(staffed, claims(sub="2"), "key")
+    assert issue_ticket(staffed, claims(sub="2"), "key")

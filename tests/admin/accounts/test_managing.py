@@ -5,10 +5,10 @@ import pytest
 
 from rankdesk.admin.accounts.account import list_accounts
 from rankdesk.admin.accounts.managing import change_account, create_account, remove_account, set_disabled
-from rankdesk.admin.accounts.sign_ins import sign_in, sign_in_of
+from rankdesk.admin.accounts.sign_ins import find_sign_in, sign_in
 from rankdesk.core.actors import Actor, Role
 from rankdesk.core.errors import RankdeskError
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from tests.support.people import PASSWORD, add_person, token_for
 
 ADA, SAM = "ada@example.com", "sam@example.com"
@@ -45,15 +45,15 @@ def test_a_bad_account_is_refused_with_its_cause(staffed, actor):
 def test_a_change_of_role_reaches_a_present_sign_in_and_only_admins_see_it_in_the_history(staffed, actor):
     token = token_for(staffed, SAM)
     change_account(staffed, actor, SAM, role=Role.OWNER, owner_ids=["o2", " o1 ", "o2"])
-    assert sign_in_of(staffed, token).account.actor == Actor(SAM, Role.OWNER, frozenset({"o1", "o2"}))
+    assert find_sign_in(staffed, token).account.actor == Actor(SAM, Role.OWNER, frozenset({"o1", "o2"}))
     change_account(staffed, actor, SAM, role=Role.EXECUTIVE)
     change_account(staffed, actor, SAM, role=Role.EXECUTIVE)
-    assert sign_in_of(staffed, token).account.actor == Actor(SAM, Role.EXECUTIVE)
-    assert [one.summary for one in changes(staffed, actor, actions=["account"])] == [
+    assert find_sign_in(staffed, token).account.actor == Actor(SAM, Role.EXECUTIVE)
+    assert [one.summary for one in list_changes(staffed, actor, actions=["account"])] == [
         f"Changed {SAM} from owner of the homes of o1 and o2 to executive",
         f"Changed {SAM} from support to owner of the homes of o1 and o2",
     ]
-    assert changes(staffed, Actor("rita", Role.REVENUE_MANAGER), actions=["account"]) == []
+    assert list_changes(staffed, Actor("rita", Role.REVENUE_MANAGER), actions=["account"]) == []
 
 
 def test_the_last_admin_stays(staffed, actor):
@@ -75,13 +75,13 @@ def test_the_commands_run_an_account_through_its_life(command, desk, monkeypatch
     assert "rankdesk accounts create YOUR_EMAIL --role admin" in command("accounts", "list").err
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{PASSWORD}\n"))
     assert "From now on everyone signs in" in command("accounts", "create", ADA, "--role", "admin").err
-    assert sign_in_of(desk, sign_in(desk, ADA, PASSWORD, "127.0.0.1")).account.role is Role.ADMIN
+    assert find_sign_in(desk, sign_in(desk, ADA, PASSWORD, "127.0.0.1")).account.role is Role.ADMIN
     assert "no password on standard input" in command("accounts", "create", SAM, "--role", "support").err
 
     first = command("accounts", "create", "olga", "--role", "owner", "--owner-id", "o1", "--temporary").out
-    assert sign_in_of(desk, sign_in(desk, "olga", first.strip(), "127.0.0.1")).must_choose_password
+    assert find_sign_in(desk, sign_in(desk, "olga", first.strip(), "127.0.0.1")).must_choose_password
     second = command("accounts", "reset-password", "olga", "--temporary").out
-    assert sign_in_of(desk, sign_in(desk, "olga", second.strip(), "127.0.0.1"))
+    assert find_sign_in(desk, sign_in(desk, "olga", second.strip(), "127.0.0.1"))
     command("accounts", "change", "olga", "--name", "[bold]Olga", "--owner-id", "o2")
     command("accounts", "disable", "olga")
     olga = command("accounts", "list", "--format", "json").json[1]

@@ -9,19 +9,19 @@ from sqlalchemy import text
 
 from models import Base, TaskRunRow
 from rankdesk.admin.accounts.managing import change_account, remove_account, reset_password, set_disabled
-from rankdesk.admin.accounts.sign_ins import sign_in, sign_in_of, sign_out
-from rankdesk.admin.backups.archive import MANIFEST, checked_archive, member
+from rankdesk.admin.accounts.sign_ins import find_sign_in, sign_in, sign_out
+from rankdesk.admin.backups.archive import MANIFEST, member_path, open_archive
 from rankdesk.admin.backups.restoring import restore
 from rankdesk.admin.backups.saving import back_up
-from rankdesk.admin.jobs.runs import queue_now
+from rankdesk.admin.jobs.runs import queue_job
 from rankdesk.admin.keys import create_key, revoke_key
 from rankdesk.analysis.forecast.runs import get_forecast
-from rankdesk.analysis.rank_reports.links import make_link, revoke_link, working_links
+from rankdesk.analysis.rank_reports.links import active_links, make_link, revoke_link
 from rankdesk.core.actors import SYSTEM, Role
 from rankdesk.core.errors import RankdeskError
 from rankdesk.inventory.homes import edit_home
 from rankdesk.store.desk import Desk
-from rankdesk.store.tasks.queued import lock_of
+from rankdesk.store.tasks.queued import run_lock_key
 from rankdesk.tracking.members import erase_member
 from strategies.builtin import BUILT_IN
 from tests.api.callers import until
@@ -63,7 +63,7 @@ def test_every_table_comes_back_and_only_when_told_to(desk, actor, saved, comman
     assert (refused.code, "--overwrite" in refused.err, contents(desk.engine)) == (1, True, later)
     assert command("restore", saved, "--overwrite").err.startswith("Restored 2 homes")
     assert contents(desk.engine, BUT_RESTORES) == before
-    with checked_archive(saved) as archive:
+    with open_archive(saved) as archive:
         assert {"alembic_version", *archive.manifest.tables} == before.keys()
         numbered = sum(len(table.next_ids) for table in archive.manifest.tables.values())
     assert rows(desk, "SELECT count(*) FROM pg_sequences") == [(numbered,)]
@@ -85,7 +85,7 @@ def test_a_backup_of_an_earlier_release_opens_whole(desk, actor):
     manifest, stored = restore(desk, actor, OLD_BACKUP), contents(desk.engine)
     assert all(len(stored[name]) >= table.rows > 0 for name, table in manifest.tables.items())
     assert order_of(desk, market="Asheville") == ["31", "33", "007", "1234567890123456789", "32"]
-    assert all(desk.snapshot().library.named(name) for name in ["Ours", *BUILT_IN])
+    assert all(desk.snapshot().registry.latest_named(name) for name in ["Ours", *BUILT_IN])
     assert sign_in(desk, "ada", PASSWORD, "127.0.0.1")
     assert get_forecast(desk, actor, 1).result
     assert rows(desk, "SELECT to_regnamespace('rankdesk_old_backup')") == [(None,)]
@@ -114,14 +114,14 @@ def test_access_that_was_taken_away_stays_away(desk, actor, saved):
     make_link(desk, actor, "a")
     back_up(desk, actor, saved)
     revoke_key(desk, actor, "website")
-    revoke_link(desk, actor, working_links(desk, actor, "a")[0].id)
+    revoke_link(desk, actor, active_links(desk, actor, "a")[0].id)
     set_disabled(desk, actor, "bo", True)
     sign_out(desk, leaving)
     restore(desk, actor, saved, overwrite=True)
     assert rows(desk, "SELECT name FROM api_keys WHERE revoked_at IS NULL") == [("kept",)]
     assert rows(desk, "SELECT login FROM accounts WHERE is_disabled") == [("bo",)]
-    assert not working_links(desk, actor, "a")
-    assert sign_in_of(desk, staying) and not sign_in_of(desk, leaving)
+    assert not active_links(desk, actor, "a")
+    assert find_sign_in(desk, staying) and not find_sign_in(desk, leaving)
 
 
 def test_a_member_erased_since_the_backup_stays_erased_and_one_who_came_back_before_it_stays(
@@ -175,14 +175,14 @@ def test_a_backup_is_of_one_moment_and_holds_up_no_writer(desk, actor, saved):
 
 
 def test_a_restore_waits_for_a_running_job_and_queues_those_that_waited(desk, actor, saved):
-    (run_id,) = queue_now(desk, actor, "snapshots")
+    (run_id,) = queue_job(desk, actor, "snapshots")
     back_up(desk, actor, saved)
     rows(desk, "UPDATE job_runs SET state = 'running'")
     waiting = threading.Event()
     options = {"overwrite": True, "progress": lambda doing, _: "the job" in doing and waiting.set()}
     restoring = threading.Thread(target=restore, args=[desk, actor, saved], kwargs=options)
-    with desk.unrecorded() as job:
-        job.execute(text(f"SELECT pg_advisory_xact_lock({lock_of(job.get(TaskRunRow, run_id))})"))
+    with desk.unaudited_transaction() as job:
+        job.execute(text(f"SELECT pg_advisory_xact_lock({run_lock_key(job.get(TaskRunRow, run_id))})"))
         restoring.start()
         assert waiting.wait(20)
         edit_home(desk, actor, "a", {"capacity": 4})  # as the job itself might
@@ -194,7 +194,7 @@ def test_a_restore_waits_for_a_running_job_and_queues_those_that_waited(desk, ac
 def test_a_restore_gives_way_to_a_writer_that_takes_tables_in_another_order(desk, actor, saved):
     first, *_, last = (table.name for table in Base.metadata.sorted_tables)
     with ThreadPoolExecutor() as threads:
-        with desk.unrecorded() as writer:
+        with desk.unaudited_transaction() as writer:
             writer.execute(text(f"LOCK {last} IN ROW EXCLUSIVE MODE"))
             restoring = threads.submit(restore, desk, actor, saved, overwrite=True)
             until(
@@ -210,7 +210,7 @@ def test_a_file_that_is_cut_or_damaged_anywhere_is_refused_or_reads_the_same(tmp
     def read(content):
         (path := tmp_path / "copy.zip").write_bytes(content)
         try:
-            with checked_archive(path) as archive:
+            with open_archive(path) as archive:
                 return archive.manifest, [list(archive.chunks(name)) for name in archive.manifest.tables]
         except RankdeskError:
             return None
@@ -223,7 +223,7 @@ def test_a_file_that_is_cut_or_damaged_anywhere_is_refused_or_reads_the_same(tmp
 
 
 def test_a_foreign_newer_or_altered_file_changes_nothing(desk, saved, command, tmp_path):
-    homes, before = member("homes"), contents(desk.engine)
+    homes, before = member_path("homes"), contents(desk.engine)
     changes = [
         ("newer release", lambda manifest, _: manifest.update(format=2, tables=None)),
         ("newer release", lambda manifest, _: manifest.update(schema_revision="9999")),

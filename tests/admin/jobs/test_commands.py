@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from rankdesk.admin.jobs.registry import JOBS
-from rankdesk.admin.jobs.runs import board, queue_now
-from rankdesk.analysis.rank_reports.snapshots import days_of
+from rankdesk.admin.jobs.runs import jobs_overview, queue_job
+from rankdesk.analysis.rank_reports.snapshots import daily_ranks_of
 from rankdesk.core.actors import SYSTEM
 from tests.analysis.rank_reports.street import add_street, today
 from tests.support.servers import RANKDESK, running_console
@@ -15,7 +15,7 @@ from tests.support.servers import RANKDESK, running_console
 
 def wait_for(desk, condition):
     deadline = time.monotonic() + 90
-    while not condition(found := board(desk, SYSTEM)):
+    while not condition(found := jobs_overview(desk, SYSTEM)):
         assert time.monotonic() < deadline, found
         time.sleep(0.1)
     return found
@@ -31,8 +31,8 @@ def test_a_job_is_run_for_a_day_and_then_listed(desk, command):
         "Recorded the ranks of 70 homes.",
     )
     with desk.read() as session:
-        [stored] = days_of(session, desk.snapshot().markets[0], "mine", today())
-    assert (stored.day, stored.figures.usual) == (day, 61)
+        [stored] = daily_ranks_of(session, desk.snapshot().markets[0], "mine", today())
+    assert (stored.day, stored.figures.median) == (day, 61)
     listed = command("jobs", "list")
     assert "03:00 C" in listed.out
     assert "succeeded" in listed.out
@@ -68,7 +68,7 @@ def test_a_server_and_a_worker_share_the_runs_and_both_stop_cleanly(desk, tmp_pa
         with running_console(tmp_path, **settings) as server:
             wait_for(desk, lambda found: found.workers == 2 and len(found.recent) == len(JOBS))
             wait_for(desk, lambda found: all(run.state == "succeeded" for run in found.recent))
-            queue_now(desk, SYSTEM, "snapshots")
+            queue_job(desk, SYSTEM, "snapshots")
             found = wait_for(desk, lambda found: found.recent[0].state == "succeeded")
     finally:
         worker.terminate()
@@ -76,5 +76,5 @@ def test_a_server_and_a_worker_share_the_runs_and_both_stop_cleanly(desk, tmp_pa
     assert [(run.asked_by, run.attempts) for run in found.recent] == [(SYSTEM.name, 1)] + [(None, 1)] * len(
         JOBS
     )
-    assert (worker.returncode, board(desk, SYSTEM).workers) == (0, 0)
+    assert (worker.returncode, jobs_overview(desk, SYSTEM).workers) == (0, 0)
     assert "Traceback" not in log + server.log()

@@ -8,11 +8,11 @@ from sqlalchemy import func, select, update
 
 from models import MarketRow, TaskRunRow
 from rankdesk.admin.jobs import registry
-from rankdesk.admin.jobs.runs import board, queue_now
+from rankdesk.admin.jobs.runs import jobs_overview, queue_job
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.core.settings import Settings, load_settings
-from rankdesk.store.tasks.queued import INTERRUPTED, lock_of
+from rankdesk.store.tasks.queued import INTERRUPTED, run_lock_key
 from rankdesk.store.tasks.task import Job
 from strategies.base.geo import Point
 from strategies.base.markets import Market
@@ -38,7 +38,7 @@ def job(desk):
 
 
 def last_run(desk):
-    return board(desk, SYSTEM).statuses[0].last
+    return jobs_overview(desk, SYSTEM).statuses[0].last
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_failure_keeps_nothing_says_why_and_is_tried_three_times(desk, job):
     for again in ([run_id], [run_id], []):
         carry_out(desk, run_id)
         assert (last_run(desk).state, last_run(desk).outcome) == ("failed", "The source is away.")
-        with desk.unrecorded() as session:
+        with desk.unaudited_transaction() as session:
             assert session.scalar(select(MarketRow.name)) == "Nashville"
             session.execute(update(TaskRunRow).values(finished_at=NOON))
         assert queue_due_runs(desk, NOON + timedelta(minutes=9)) == []
@@ -131,8 +131,8 @@ def test_a_run_whose_process_stopped_is_taken_up_again_but_a_living_one_is_not(d
     with pytest.raises(KeyboardInterrupt):
         carry_out(desk, run_id)
     assert meanwhile == [("running", [])]
-    with desk.unrecorded() as session:  # waits until Postgres has seen the connection close
-        session.execute(select(func.pg_advisory_xact_lock(lock_of(session.get(TaskRunRow, run_id)))))
+    with desk.unaudited_transaction() as session:  # waits until Postgres has seen the connection close
+        session.execute(select(func.pg_advisory_xact_lock(run_lock_key(session.get(TaskRunRow, run_id)))))
     assert (last_run(desk).state, last_run(desk).outcome) == ("failed", INTERRUPTED)
     assert queue_due_runs(desk, NOON) == [run_id]
     job(lambda _: "Done.")
@@ -142,9 +142,9 @@ def test_a_run_whose_process_stopped_is_taken_up_again_but_a_living_one_is_not(d
 
 def test_run_now_is_not_doubled_and_is_not_for_every_role(desk):
     add_homes(desk, [home("a")])
-    assert queue_now(desk, SYSTEM, "snapshots") == queue_now(desk, SYSTEM, "snapshots", "Nashville")
+    assert queue_job(desk, SYSTEM, "snapshots") == queue_job(desk, SYSTEM, "snapshots", "Nashville")
     for actor in (SUPPORT, EXECUTIVE, OWNER):
         with pytest.raises(AccessError):
-            queue_now(desk, actor, "snapshots")
+            queue_job(desk, actor, "snapshots")
     with pytest.raises(AccessError):
-        board(desk, OWNER)
+        jobs_overview(desk, OWNER)

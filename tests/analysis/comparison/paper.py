@@ -14,7 +14,7 @@ Every search is made at the centre, and has neither dates nor a party size.
 from datetime import UTC, datetime
 
 from rankdesk.analysis.comparison.sample import Sample
-from rankdesk.tracking.query_sets import TypicalSearches
+from rankdesk.tracking.query_sets import QuerySet
 from tests.strategies.builders import catalog_of, home, search_of
 
 FIRST, SECOND, THIRD = 0.502615, 0.288677, 0.208708  # 1, 0.574349 and 0.415244, over their sum of 1.989593
@@ -30,6 +30,4 @@ def sample_of(homes=HOMES, searches=({},), **markets):
     """Each search is given by its options."""
     catalog = catalog_of(homes, **markets)
     made = tuple(search_of(catalog, **options) for options in searches)
-    return Sample(
-        catalog, catalog.markets[1], datetime.now(UTC), TypicalSearches(made, ("Centre",) * len(made))
-    )
+    return Sample(catalog, catalog.markets[1], datetime.now(UTC), QuerySet(made, ("Centre",) * len(made)))

@@ -4,15 +4,15 @@ from datetime import UTC, date, datetime
 import pytest
 
 from rankdesk.analysis.comparison.answers import answers_of
-from rankdesk.analysis.comparison.comparing import Comparison, Showing
-from rankdesk.analysis.comparison.figures import even_figures
+from rankdesk.analysis.comparison.comparing import Comparison, StrategyResult
+from rankdesk.analysis.comparison.figures import equal_exposure_figures
 from rankdesk.analysis.comparison.sample import FirstPages
 from rankdesk.analysis.comparison.summary import summary_of
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.analysis.forecast.plans import plan_of
+from rankdesk.analysis.forecast.plans import build_plan
 from rankdesk.analysis.forecast.results import Figures, Outcome, Result, Run
 from rankdesk.analysis.forecast.runs import Forecast
-from rankdesk.cli.compare import _print
+from rankdesk.cli.compare import print_comparison
 from tests.analysis.comparison.paper import HOMES, sample_of
 from tests.strategies.builders import home
 
@@ -24,16 +24,20 @@ def compared(_shared_desk):
     snapshot = _shared_desk.snapshot()
 
     def make(names=("distance", "capacity"), homes=HOMES, searches=FORTY):
-        sample, versions = sample_of(homes, searches), tuple(map(snapshot.library.find, names))
-        showings = tuple(map(Showing.of, FirstPages.of_each(sample, [one.strategy for one in versions])))
-        return Comparison(snapshot, sample, versions, showings, even_figures(sample), None, (), None)
+        sample, versions = sample_of(homes, searches), tuple(map(snapshot.registry.find, names))
+        showings = tuple(
+            map(StrategyResult.of, FirstPages.for_strategies(sample, [one.strategy for one in versions]))
+        )
+        return Comparison(
+            snapshot, sample, versions, showings, equal_exposure_figures(sample), None, (), None
+        )
 
     return make
 
 
 def with_forecast(comparison, revenues, owners_booked=(0.5, 0.5)):
     """As if a forecast had found these revenues, run by run."""
-    plan = plan_of(comparison.versions)
+    plan = build_plan(comparison.versions)
 
     def run(revenue, owners):
         shares = {"conversion": 0.1, "new_share": 0.1, "top_share": 0.1, "gini": 0.1}
@@ -107,7 +111,7 @@ def test_a_forecast_that_disagrees_about_owners_is_not_hidden(compared, capsys):
         answers_of(comparison).fairness.doubt
         == "But in simulation, more owners get a booking with “capacity”."
     )
-    _print(comparison)
+    print_comparison(comparison)
     assert "But in simulation" in " ".join(capsys.readouterr().out.split())
 
 

@@ -1,6 +1,6 @@
 from pytest import approx
 
-from rankdesk.analysis.comparison.figures import even_figures, figures_of, lorenz_curves
+from rankdesk.analysis.comparison.figures import equal_exposure_figures, figures_of, lorenz_curves
 from rankdesk.analysis.comparison.movers import home_movers, owner_movers
 from rankdesk.analysis.comparison.sample import FirstPages
 from strategies.builtin import BUILT_IN
@@ -13,7 +13,7 @@ def near(value):
 
 
 def pages_of(sample, *names):
-    return FirstPages.of_each(sample, [BUILT_IN[name][1] for name in names])
+    return FirstPages.for_strategies(sample, [BUILT_IN[name][1] for name in names])
 
 
 def test_one_search_gives_the_figures_on_paper():
@@ -40,7 +40,7 @@ def test_the_largest_owner_has_the_most_homes_and_need_not_be_the_most_seen():
 
 
 def test_the_yardstick_is_the_portfolio_seen_equally():
-    even = even_figures(sample_of([*HOMES, home("closed", price=1, owner_id="w", active=False)]))
+    even = equal_exposure_figures(sample_of([*HOMES, home("closed", price=1, owner_id="w", active=False)]))
     assert (even.price, even.capacity, even.homes_reached, even.owners_reached) == (250, 7, 4, 3)
     assert (even.new_homes_share, even.largest_owner_share, even.evenness) == near((1 / 4, 1 / 2, 1))
 

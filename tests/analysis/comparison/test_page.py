@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from rankdesk.analysis.forecast.plans import plan_of
-from rankdesk.analysis.forecast.runs import forecast_here
+from rankdesk.analysis.forecast.plans import build_plan
+from rankdesk.analysis.forecast.runs import run_forecast_in_process
 from rankdesk.console.session import COOKIE
 from rankdesk.core.actors import SYSTEM, Role
 from rankdesk.inventory.homes import edit_home
@@ -15,8 +15,10 @@ from tests.tracking.events.guests import rows
 def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_the_maps(desk, console, page):
     add_homes(desk, [one | {"area": "Centre"} for one in HOMES[:3]])
     snapshot = desk.snapshot()
-    versions = [snapshot.library.find(name) for name in ("onion", "reviews", "distance", "capacity")]
-    forecast_here(desk, SYSTEM, snapshot.markets[0], plan_of(versions, months=1, searches=30, runs=3))
+    versions = [snapshot.registry.find(name) for name in ("onion", "reviews", "distance", "capacity")]
+    run_forecast_in_process(
+        desk, SYSTEM, snapshot.markets[0], build_plan(versions, months=1, searches=30, runs=3)
+    )
     # The next one takes its size from this one, and must last until it is cancelled.
     rows(desk, "UPDATE forecasts SET plan = plan || jsonb_build_object('searches', 20000)")
     edit_home(desk, SYSTEM, "a", {"price": 110})

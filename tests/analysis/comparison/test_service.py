@@ -5,9 +5,9 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from rankdesk.admin.keys import create_key
-from rankdesk.analysis.comparison.actuals import Period, Publish, actuals_of
+from rankdesk.analysis.comparison.actuals import Period, StrategyChange, actuals_of
 from rankdesk.analysis.comparison.comparing import compare
-from rankdesk.analysis.comparison.summary import notes_on, scope
+from rankdesk.analysis.comparison.summary import comparison_notes, describe_scope
 from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.homes import edit_home
 from rankdesk.inventory.markets import edit_market
@@ -39,7 +39,7 @@ def book(desk, name, moment, revenue, home_id="a"):
 def test_what_was_ranked_is_kept_until_the_data_changes(desk):
     first = compared(desk)
     create_key(desk, SYSTEM, "Nothing to do with ranking")
-    assert compared(desk, ("reviews", "distance")).showings[1] is first.showings[0]
+    assert compared(desk, ("reviews", "distance")).results[1] is first.results[0]
     edit_home(desk, SYSTEM, "a", {"active": False})
     assert (first.figures[0].homes_reached, compared(desk).figures[0].homes_reached) == (3, 2)
     replaced = weakref.ref(first.sample.catalog)
@@ -55,7 +55,7 @@ def test_logged_searches_are_used_once_there_are_enough(desk):
         FROM markets, generate_series(1, 250) AS n""",
     )
     comparison = compared(desk, searches=1000)
-    assert scope(comparison).startswith("250 logged searches over 3 homes of 2 owners")
+    assert describe_scope(comparison).startswith("250 logged searches over 3 homes of 2 owners")
     assert (comparison.figures[0].homes_reached, comparison.figures[0].price) == (1, 300)
 
 
@@ -78,7 +78,7 @@ def test_bookings_are_summed_by_the_markets_day_without_cancelled_ones_and_marke
     actuals = actuals_of(desk, SYSTEM, compared(desk))
     assert [(one.bookings, one.revenue) for one in actuals.periods] == [(2, 150.5), (0, 0), (0, 0)]
     assert (actuals.periods[0].first_day, actuals.cancelled) == (date(2025, 3, 4), 1)
-    assert actuals.publishes == (Publish(date(2025, 3, 5), "reviews", "onion"),)
+    assert actuals.publishes == (StrategyChange(date(2025, 3, 5), "reviews", "onion"),)
 
     book(desk, "in summer", "2025-06-03T18:00Z", 70)  # a Tuesday, as was the first
     weeks = actuals_of(desk, SYSTEM, compared(desk)).periods
@@ -88,7 +88,7 @@ def test_bookings_are_summed_by_the_markets_day_without_cancelled_ones_and_marke
 
 def test_the_command_compares_versions_as_a_table_or_json(desk, command):
     first = copy_strategy(desk, SYSTEM, "distance", "mine")
-    save_version(desk, SYSTEM, first, desk.snapshot().library.find("capacity").strategy)
+    save_version(desk, SYSTEM, first, desk.snapshot().registry.find("capacity").strategy)
     found = command("compare", "mine@1", "mine", *FEW, "--format", "json").json
     old, new = found["strategies"]
     assert (old["version"], new["version"], found["searches"], found["forecast"]) == (1, 2, 40, None)
@@ -132,5 +132,5 @@ def test_page_one_is_as_long_as_the_markets_page(desk):
     before = compared(desk)
     edit_market(desk, SYSTEM, "Nashville", {"page_size": 5})
     after = compared(desk)
-    assert [one.showings[0].pages.places.max() + 1 for one in (before, after)] == [12, 5]
-    assert any(note.startswith("Page one holds 5 homes.") for note in notes_on(after))
+    assert [one.results[0].pages.positions.max() + 1 for one in (before, after)] == [12, 5]
+    assert any(note.startswith("Page one holds 5 homes.") for note in comparison_notes(after))

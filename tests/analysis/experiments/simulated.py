@@ -4,7 +4,7 @@ import numpy as np
 
 from rankdesk.analysis.experiments.measures import MEASURES
 from rankdesk.analysis.experiments.tallies import Tally
-from rankdesk.analysis.experiments.verdicts import judge
+from rankdesk.analysis.experiments.verdicts import judge_arms
 
 DAYS = 28
 
@@ -28,7 +28,7 @@ def daily_tallies(random, runs, visitors_a_day, weights, rates, days=DAYS):
 
 def first_call(days, weights, measure="conversion", change=0.1):
     """The first verdict of better or worse, if there ever is one."""
-    outcomes = (judge(arms, weights, MEASURES[measure], change).outcome for arms in days)
+    outcomes = (judge_arms(arms, weights, MEASURES[measure], change).outcome for arms in days)
     return next((one for one in outcomes if one in ("better", "worse")), None)
 
 

@@ -3,10 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from rankdesk.analysis.experiments import managing
-from rankdesk.analysis.experiments.plans import imported_plan_of
+from rankdesk.analysis.experiments.plans import build_imported_plan
 from rankdesk.core.actors import Actor, Role
 from rankdesk.core.errors import ConflictError, UnavailableError
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.merchandising.publishing.publications import publish, roll_back
 from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy
 from tests.analysis.experiments.trials import NAME, crowd, plan, start
@@ -35,7 +35,7 @@ STEPS = {
     "ramp": (running, managing.ramp_experiment, [NAME, 50]),
     "stop": (running, managing.stop_experiment, [NAME]),
     "publish": (running, managing.publish_arm, [NAME, "B"]),
-    "describe": (imported, managing.describe_experiment, [NAME, imported_plan_of(split={"A": 1, "B": 1})]),
+    "describe": (imported, managing.describe_experiment, [NAME, build_imported_plan(split={"A": 1, "B": 1})]),
 }
 
 
@@ -121,7 +121,7 @@ def test_history_has_only_what_publishing_an_arm_changed(town):
     def recorded(arm):
         before = town.snapshot().revision
         managing.publish_arm(town, ANA, NAME, arm)
-        return {change.action: change.summary for change in changes(town, ANA) if change.id > before}
+        return {change.action: change.summary for change in list_changes(town, ANA) if change.id > before}
 
     start(town)
     publish(town, ANA, "onion", "Nashville")

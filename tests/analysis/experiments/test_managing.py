@@ -14,7 +14,7 @@ def test_from_a_draft_to_a_published_arm(town, command):
         return command("experiment", verb, NAME, *more).err
 
     assert "not known yet" in command(*CREATE, "--split", "90,10", "--page-sizes", ",20").err
-    assert not town.snapshot().library.running
+    assert not town.snapshot().registry.running_experiments
     assert "has not started, so it cannot be stopped" in run("stop")
     assert "with 20% of visitors" in run("start")
     assert all("A ramp goes up" in run("ramp", share) for share in (10, 20, 101, "nan"))
@@ -22,7 +22,7 @@ def test_from_a_draft_to_a_published_arm(town, command):
     assert "cannot be deleted" in run("delete")
     assert "There is no winner. Too early" in run("publish")
     assert "held 20 homes. They go back to 50" in run("publish", "--arm", "b")
-    assert (query_of(town).live.name, town.snapshot().library.running) == ("distance", {})
+    assert (query_of(town).live.name, town.snapshot().registry.running_experiments) == ("distance", {})
     assert "has stopped, so it cannot be started" in run("start")
     assert command("experiment", "list", "--format", "json").json == [
         {
@@ -47,19 +47,19 @@ def test_from_a_draft_to_a_published_arm(town, command):
 )
 def test_a_bad_plan_is_refused_with_its_cause(town, command, more, cause):
     assert cause in command(*CREATE, *more).err
-    assert not town.snapshot().library.experiments
+    assert not town.snapshot().registry.experiments
 
 
 def test_nothing_else_disturbs_a_running_experiment(town, actor, command):
     mine = copy_strategy(town, actor, "distance", "Mine")
     before = start(town, arms=("onion", "Mine"))
-    save_version(town, actor, mine, town.snapshot().library.find("reviews").strategy)
+    save_version(town, actor, mine, town.snapshot().registry.find("reviews").strategy)
     publish(town, actor, "capacity", "Nashville")
     assert "tested in the experiment Trial" in command("strategy", "delete", "Mine").err
     assert "already an experiment" in command(*CREATE).err
     create_experiment(town, actor, plan("Second"))
     assert "Trial is running in this market" in command("experiment", "start", "Second").err
-    assert list(town.snapshot().library.running.values()) == [before]
+    assert list(town.snapshot().registry.running_experiments.values()) == [before]
 
     for words in (
         ("experiment", "stop", NAME),

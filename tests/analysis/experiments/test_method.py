@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from rankdesk.analysis.experiments.contrasts import contrast
-from rankdesk.analysis.experiments.durations import assumed_traffic, planned_wait
+from rankdesk.analysis.experiments.contrasts import sequential_contrast
+from rankdesk.analysis.experiments.durations import assumed_traffic, planned_duration
 from rankdesk.analysis.experiments.measures import MEASURES
 from rankdesk.analysis.experiments.tallies import Tally
-from rankdesk.analysis.experiments.verdicts import judge, split_p
+from rankdesk.analysis.experiments.verdicts import judge_arms, sample_ratio_p_value
 from rankdesk.store.catalog.experiments import Arm, Experiment
 from tests.analysis.experiments.simulated import daily_tallies, first_call, ordinary_test_is_fooled
 
@@ -34,7 +34,7 @@ def test_nor_do_a_small_arm_with_long_tailed_revenue_or_several_arms(weights, me
 @pytest.mark.parametrize("weights", [(1, 1), (9, 1)])
 def test_a_true_gain_of_15_percent_is_found_in_the_time_that_was_promised(weights):
     arms = tuple(Arm("", name, weight) for name, weight in zip("AB", weights, strict=True))
-    wait = planned_wait(Experiment("", 1, arms, "conversion", 15), assumed_traffic(5000, 3))
+    wait = planned_duration(Experiment("", 1, arms, "conversion", 15), assumed_traffic(5000, 3))
     runs = daily_tallies(np.random.default_rng(3), 300, 5000, weights, (0.03, 0.0345), wait.days)
     calls = [first_call(days, weights, change=0.15) for days in runs]
     assert 0.8 <= calls.count("better") / 300 < 0.95
@@ -42,11 +42,11 @@ def test_a_true_gain_of_15_percent_is_found_in_the_time_that_was_promised(weight
 
 
 def test_an_interval_leaves_out_zero_exactly_when_p_is_below_five_percent():
-    found = [contrast(tally(9000, 450), tally(1000, n), CONVERSION, 0.1, 2) for n in range(0, 130)]
-    assert [one.is_clear for one in found] == [one.p < 0.05 for one in found]
+    found = [sequential_contrast(tally(9000, 450), tally(1000, n), CONVERSION, 0.1, 2) for n in range(0, 130)]
+    assert [one.is_significant for one in found] == [one.p < 0.05 for one in found]
     assert all(one.low <= one.change <= one.high for one in found)
     assert found[0].high < 0 < found[-1].low
-    assert contrast(tally(9000, 450), tally(1000, 70), CONVERSION, 0.1, 1).low > found[70].low
+    assert sequential_contrast(tally(9000, 450), tally(1000, 70), CONVERSION, 0.1, 1).low > found[70].low
 
 
 @pytest.mark.parametrize(
@@ -65,13 +65,13 @@ def test_an_interval_leaves_out_zero_exactly_when_p_is_below_five_percent():
     ],
 )
 def test_verdicts(bookers, outcome, winner):
-    verdict = judge([tally(10_000, one) for one in bookers], [1] * len(bookers), CONVERSION, 0.1)
+    verdict = judge_arms([tally(10_000, one) for one in bookers], [1] * len(bookers), CONVERSION, 0.1)
     assert (verdict.outcome, verdict.winner) == (outcome, winner)
 
 
 def test_the_split_counts_empty_arms_and_is_exact_for_few_visitors():
-    assert split_p([5000, 5000, 0], [45, 45, 10]) < 1e-100
-    assert split_p([9000, 1000], [9, 1]) == pytest.approx(1)
-    assert split_p([0, 1], [99, 1]) == pytest.approx(0.01)
-    assert split_p([0, 0], [1, 1]) == 1
-    assert split_p([50, 50, 1], [1, 1, 0]) == 0
+    assert sample_ratio_p_value([5000, 5000, 0], [45, 45, 10]) < 1e-100
+    assert sample_ratio_p_value([9000, 1000], [9, 1]) == pytest.approx(1)
+    assert sample_ratio_p_value([0, 1], [99, 1]) == pytest.approx(0.01)
+    assert sample_ratio_p_value([0, 0], [1, 1]) == 1
+    assert sample_ratio_p_value([50, 50, 1], [1, 1, 0]) == 0

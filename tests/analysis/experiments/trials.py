@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from rankdesk.analysis.experiments.managing import create_experiment
-from rankdesk.analysis.experiments.plans import plan_of
+from rankdesk.analysis.experiments.plans import build_plan
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database.bulk import copy_rows
 from tests.tracking.events.guests import rows
@@ -14,12 +14,12 @@ BEGAN = datetime.now(UTC) - timedelta(10)
 
 def plan(name=NAME, arms=("onion", "distance"), **more):
     arms = [{"strategy": arm} if isinstance(arm, str) else arm for arm in arms]
-    return plan_of(**{"name": name, "market": "Nashville", "arms": arms, "enrolment": 100} | more)
+    return build_plan(**{"name": name, "market": "Nashville", "arms": arms, "enrolment": 100} | more)
 
 
 def start(desk, name=NAME, **more):
     create_experiment(desk, SYSTEM, plan(name, **more), start=True)
-    return next(one for one in desk.snapshot().library.experiments if one.name == name)
+    return next(one for one in desk.snapshot().registry.experiments if one.name == name)
 
 
 def start_earlier(desk, **more):
@@ -37,7 +37,7 @@ def log(desk, searches, experiment=NAME, market="Nashville"):
     market_id = desk.snapshot().market(market).id
     columns = ("id", "visitor_id", "arm", "searched_at", "experiment", "market_id", "source")
     made = [(*one[:3], day(one[3]), experiment, market_id, "search") for one in searches]
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         copy_rows(session, "searches", columns, made)
 
 
@@ -60,5 +60,5 @@ def crowd(desk, arm, visitors, bookers, homes=("old",), revenue=100, **where):
         (one, one, one, homes[number % len(homes)], revenue, day(9.99), "booking", "sent", "test")
         for number, one in enumerate(ids[:bookers])
     ]
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         copy_rows(session, "events", columns, bookings)

@@ -48,10 +48,10 @@ def store_forecast(
     desk, market, state, kind="frontier", rival="onion", asked_by="someone", best=None, **plan
 ):
     snapshot = desk.snapshot()
-    reviews, other = (Contender.of(snapshot.library.find(name)) for name in ("reviews", rival))
+    reviews, other = (Contender.of(snapshot.registry.find(name)) for name in ("reviews", rival))
     outcomes, tried = [outcome(reviews, [100, 110, 120]), outcome(other, [120, 131, 142])], []
     if best:
-        outcomes.append(outcome(Contender.of(snapshot.library.find(best)), [200, 211, 222]))
+        outcomes.append(outcome(Contender.of(snapshot.registry.find(best)), [200, 211, 222]))
     contenders = tuple(one.contender for one in outcomes)
     if kind == "frontier":
         outcomes.append(outcome("Try 1", [110, 121, 132], [0.3, 0.31, 0.32]))
@@ -63,7 +63,7 @@ def store_forecast(
         revision=snapshot.revision,
         result=result_of(outcomes, tried).model_dump(mode="json") if state == "finished" else None,
     )
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         row.task_run = add_attached_run(session, FORECASTING, market, asked_by)
         row.task_run.state = "succeeded" if state == "finished" else state
         session.add(row)

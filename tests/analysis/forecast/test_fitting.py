@@ -6,9 +6,9 @@ from pytest import approx
 from rankdesk.analysis.forecast import fitting
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.fitting import fit_assumptions
-from rankdesk.analysis.forecast.guests import Crowd, Taste, choice
+from rankdesk.analysis.forecast.guests import ChoiceModel, GuestPopulation, booked_index
 from rankdesk.core.database.bulk import copy_rows
-from rankdesk.tracking.query_sets import typical_of
+from rankdesk.tracking.query_sets import query_set_of
 from strategies.base.geo import miles_from
 from tests.strategies.builders import home
 from tests.support.stock import add_homes
@@ -21,13 +21,13 @@ TRUE |= {"distance_pull": 0.8, "over_budget_pull": 0.5}
 def log_guests(desk, market, now, size):
     """Each is shown ten homes at random."""
     catalog, random = desk.snapshot().catalog, np.random.default_rng(1)
-    crowd, ids = Crowd(catalog, market, now), catalog.homes["id"]
-    taste = Taste(catalog, crowd.norms, Assumptions(charm=1, **TRUE), random)
-    guests = crowd.arrivals(random, [then := now - timedelta(2)] * size)
+    crowd, ids = GuestPopulation(catalog, market, now), catalog.homes["id"]
+    taste = ChoiceModel(catalog, crowd.norms, Assumptions(charm=1, **TRUE), random)
+    guests = crowd.draw_guests(random, [then := now - timedelta(2)] * size)
     shown, centre = random.random((size, len(ids))).argsort()[:, :10], guests[0].search.centre
     miles = miles_from(centre, tuple(axis.copy() for axis in catalog.homes.vectors))
-    urges = taste.urges(catalog, np.array([one.budget for one in guests]), shown, miles[shown])
-    places = [choice(own, guest.luck) for own, guest in zip(urges, guests, strict=True)]
+    urges = taste.booking_hazards(catalog, np.array([one.budget for one in guests]), shown, miles[shown])
+    places = [booked_index(own, guest.choice_draw) for own, guest in zip(urges, guests, strict=True)]
     tables = {
         "searches id searched_at market_id source latitude longitude visitor_id": [
             (f"s{n}", then, market.id, "search", *centre, f"v{n}") for n in range(size)
@@ -41,14 +41,14 @@ def log_guests(desk, market, now, size):
             if place is not None
         ],
     }
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         for names, lines in tables.items():
             copy_rows(session, names.split()[0], names.split()[1:], lines)
     rows(desk, "ANALYZE searches, search_pages, events")  # as Postgres does within a minute
 
 
 def test_the_log_gives_back_the_guests_that_made_it_unless_it_is_simulated(desk, monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_OF_A_KIND", 1500)  # so that those without a booking are sampled
+    monkeypatch.setattr(fitting, "MAX_PER_STRATUM", 1500)  # so that those without a booking are sampled
     homes = [
         home(f"h{n}", n % 11, 37 * n, area="All", price=60 * 1.4 ** (n % 7), reviews=3 ** (n % 5) - 1)
         for n in range(60)
@@ -60,7 +60,9 @@ def test_the_log_gives_back_the_guests_that_made_it_unless_it_is_simulated(desk,
     fit = fit_assumptions(desk, market, now)
     assert fit.values == approx(TRUE, rel=0.25)  # no home has a rating, so its pull is not among them
     assert "from 6,000 logged searches" in fit.note
-    crowd = Crowd(desk.snapshot().catalog, market, now, typical_of(desk, desk.snapshot(), market, now, 1000))
+    crowd = GuestPopulation(
+        desk.snapshot().catalog, market, now, query_set_of(desk, desk.snapshot(), market, now, 1000)
+    )
     assert crowd.notes == ["Places and party sizes are those of 1,000 logged searches."]
     assert not fit_assumptions(desk, market, now + timedelta(91)).values
 

@@ -1,14 +1,14 @@
 import pytest
 
-from rankdesk.admin.demo import remove_demo
-from rankdesk.analysis.forecast.plans import plan_of
+from rankdesk.admin.demo.markets import remove_demo
+from rankdesk.analysis.forecast.plans import build_plan
 from rankdesk.analysis.forecast.runs import (
     cancel_forecast,
-    changed_since,
-    forecast_here,
+    changes_since_forecast,
     get_forecast,
     latest_forecast,
     list_forecasts,
+    run_forecast_in_process,
     start_forecast,
 )
 from rankdesk.core.actors import Actor, Role
@@ -36,7 +36,7 @@ def market(desk):
 
 
 def versions(desk, *names):
-    return [desk.snapshot().library.find(name) for name in names]
+    return [desk.snapshot().registry.find(name) for name in names]
 
 
 def test_a_result_is_kept_found_by_its_versions_and_says_what_has_changed_since(desk, actor, market):
@@ -44,7 +44,7 @@ def test_a_result_is_kept_found_by_its_versions_and_says_what_has_changed_since(
         copy_strategy(desk, actor, "priority", "mine"),
         *versions(desk, "distance", "reviews"),
     )
-    done = forecast_here(desk, actor, market, plan_of([mine, distance], **SMALL))
+    done = run_forecast_in_process(desk, actor, market, build_plan([mine, distance], **SMALL))
     assert latest_forecast(desk, actor, market, [distance, mine]) == done
     assert [one.label for one in done.outcomes_of([distance, mine])] == ["distance", "mine (version 1)"]
     assert latest_forecast(desk, actor, market, [distance, reviews]) is None
@@ -52,29 +52,31 @@ def test_a_result_is_kept_found_by_its_versions_and_says_what_has_changed_since(
     add_homes(desk, [home("elsewhere")], "Memphis")
     edit_market(desk, actor, "Memphis", {"needs_calendar": True})
     delete_market(desk, actor, desk.snapshot().market("Memphis").id)
-    assert changed_since(desk, done) == []
+    assert changes_since_forecast(desk, done) == []
     edit_market(desk, actor, "Nashville", {"needs_calendar": True})
     edit_home(desk, actor, "near", {"price": 120})
     save_priorities(desk, actor, [Edit("far", Priority(80))], "Why")
     save_version(desk, actor, mine, reviews.strategy)
-    assert changed_since(desk, done) == [
+    assert changes_since_forecast(desk, done) == [
         "The market's homes, calendars and priorities have changed since.",
         "mine has been changed since, to version 2.",
     ]
     delete_strategy(desk, actor, "mine")
-    assert changed_since(desk, get_forecast(desk, actor, done.id))[-1] == "mine has been deleted since."
+    assert (
+        changes_since_forecast(desk, get_forecast(desk, actor, done.id))[-1] == "mine has been deleted since."
+    )
 
 
 def test_guests_see_one_page_of_the_markets_size_and_a_result_says_when_that_has_changed(desk, actor, market):
     add_homes(desk, [home(f"more {number}", 3, price=100, reviews=30, area="All") for number in range(20)])
-    plan = plan_of(versions(desk, "distance"), **SMALL)
-    long = forecast_here(desk, actor, market, plan)
+    plan = build_plan(versions(desk, "distance"), **SMALL)
+    long = run_forecast_in_process(desk, actor, market, plan)
     edit_market(desk, actor, "Nashville", {"page_size": 5})
-    short = forecast_here(desk, actor, market, plan)
+    short = run_forecast_in_process(desk, actor, market, plan)
     conversions = [one.result.outcomes[0].mean("conversion") for one in (short, long)]
     assert conversions[0] < 0.8 * conversions[1]
-    assert changed_since(desk, long) == ["Page one held 50 homes then, and holds 5 now."]
-    assert changed_since(desk, short) == []
+    assert changes_since_forecast(desk, long) == ["Page one held 50 homes then, and holds 5 now."]
+    assert changes_since_forecast(desk, short) == []
 
 
 def test_an_executive_can_cancel_their_own_and_the_work_stops(desk, market):
@@ -85,21 +87,21 @@ def test_an_executive_can_cancel_their_own_and_the_work_stops(desk, market):
         cancel_forecast(desk, eve, list_forecasts(desk, eve)[0].id)
 
     with pytest.raises(RankdeskError, match="eve cancelled it"):
-        forecast_here(
-            desk, eve, market, plan_of(versions(desk, "onion"), months=24, searches=30, runs=50), cancel
+        run_forecast_in_process(
+            desk, eve, market, build_plan(versions(desk, "onion"), months=24, searches=30, runs=50), cancel
         )
     (stopped,) = list_forecasts(desk, eve)
     assert (stopped.state, stopped.result, len(shares)) == ("cancelled", None, 1)
 
 
 def test_two_run_at_once_and_one_that_lost_its_process_frees_its_place(desk, actor, market):
-    plan = plan_of(versions(desk, "distance"), **SMALL)
+    plan = build_plan(versions(desk, "distance"), **SMALL)
     lost, _ = (store_forecast(desk, market, "running") for _ in range(2))
     with pytest.raises(RankdeskError, match="Only 2 forecasts run at once"):
-        forecast_here(desk, actor, market, plan)
+        run_forecast_in_process(desk, actor, market, plan)
     rows(desk, f"UPDATE job_runs SET heard_at = now() - interval '3 minutes' WHERE id = {run_of(desk, lost)}")
     assert get_forecast(desk, actor, lost).state == "failed"
-    assert forecast_here(desk, actor, market, plan).result
+    assert run_forecast_in_process(desk, actor, market, plan).result
 
 
 def test_the_same_forecast_asked_for_twice_from_one_page_runs_once(desk, actor, market, monkeypatch):
@@ -110,7 +112,7 @@ def test_the_same_forecast_asked_for_twice_from_one_page_runs_once(desk, actor, 
     monkeypatch.setattr(
         "rankdesk.analysis.forecast.runs.run_in_child", lambda _, number: children.append(forecast_of(number))
     )
-    plan, seen = plan_of(versions(desk, "distance"), **SMALL), desk.snapshot().revision
+    plan, seen = build_plan(versions(desk, "distance"), **SMALL), desk.snapshot().revision
     asked = [
         start_forecast(desk, who, market, plan, seen=seen) for who in (actor, Actor("eve", Role.EXECUTIVE))
     ]
@@ -151,4 +153,4 @@ def test_removing_a_demo_does_not_outdate_another_markets_forecast(desk, actor):
         create_market(write, "Elsewhere (demo)", market.centre, is_demo=True)
     number = store_forecast(desk, market, "finished", "forecast")
     remove_demo(desk, actor)
-    assert changed_since(desk, get_forecast(desk, actor, number)) == []
+    assert changes_since_forecast(desk, get_forecast(desk, actor, number)) == []

@@ -9,11 +9,11 @@ from pytest import approx
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.fitting import Fit
-from rankdesk.analysis.forecast.guests import Crowd, Guest, Norms, Taste
+from rankdesk.analysis.forecast.guests import ChoiceModel, Guest, GuestPopulation, MarketNorms
 from rankdesk.analysis.forecast.plans import Contender, Plan
+from rankdesk.analysis.forecast.scenario import Day, Scenario
 from rankdesk.analysis.forecast.simulation import Simulation
-from rankdesk.analysis.forecast.stage import Day, Stage
-from rankdesk.analysis.forecast.study import study
+from rankdesk.analysis.forecast.study import run_study
 from rankdesk.core.errors import RankdeskError
 from strategies.base.arrays import day_number
 from strategies.builtin import BUILT_IN
@@ -38,12 +38,12 @@ def contender(name, **more):
 
 def stage_of(homes, months=1, markets=MARKETS, **assumed):
     catalog = catalog_of(homes, markets)
-    return Stage(catalog, catalog.markets[1], NOW, Assumptions(**PLAIN | assumed), months)
+    return Scenario(catalog, catalog.markets[1], NOW, Assumptions(**PLAIN | assumed), months)
 
 
 def simulate(homes, *days, strategy="distance", markets=MARKETS):
     """A day is a list of guests, each their luck and the first of their two nights, in days from now."""
-    world, scripted = stage_of(homes, markets=markets).world((1,), 30), []
+    world, scripted = stage_of(homes, markets=markets).draw_world((1,), 30), []
     for number, lucks in enumerate(days):
         now, guests = NOW + timedelta(number), []
         for luck, ahead in lucks:
@@ -73,7 +73,7 @@ def town(size=80, **fields):
 def studied(homes, *contenders, **options):
     catalog = catalog_of(homes)
     plan = Plan(contenders=contenders, **{"months": 1, "searches": 30, "runs": 3} | options)
-    return study(catalog, catalog.markets[1], NOW, plan, Fit("Not fitted."))
+    return run_study(catalog, catalog.markets[1], NOW, plan, Fit("Not fitted."))
 
 
 def test_one_guest_and_two_homes():
@@ -125,18 +125,18 @@ def test_each_pull_multiplies_the_chance_and_priority_plays_no_part():
     catalog = catalog_of([home(f"h{n}", **usual | change) for n, change in enumerate(changes)])
     pulls = dict(zip(PULLS, (2, 3, 0.5, 0.1, 1), strict=True))
     assumed = Assumptions(attention_fade=0, booking_chance=0.1, **pulls)
-    taste = Taste(catalog, Norms(catalog, catalog.markets[1]), assumed, np.random.default_rng(1))
+    taste = ChoiceModel(catalog, MarketNorms(catalog, catalog.markets[1]), assumed, np.random.default_rng(1))
     rows, miles = catalog.homes.rows_of([f"h{n}" for n in range(7)]), np.array([0, 0, 0, 0, 5, 0, 0])
-    urges = taste.urges(catalog, np.array([100]), rows[None], miles[None])
+    urges = taste.booking_hazards(catalog, np.array([100]), rows[None], miles[None])
     assert urges[0] == approx([0.1, 0.2, 0.3, 0.025, 0.01, 0.1, 0.1])
 
 
 def test_the_events_of_many_guests_match_the_chances_that_a_forecast_adds_up():
     catalog, random = catalog_of([NEAR, FAR]), np.random.default_rng(1)
-    crowd = Crowd(catalog, catalog.markets[1], NOW)
-    taste, booked = Taste(catalog, crowd.norms, Assumptions(**PLAIN), random), []
-    for guest in crowd.arrivals(random, [NOW] * 1500):
-        deeds = list(taste.deeds(random, catalog, guest, ["near", "far"]))
+    crowd = GuestPopulation(catalog, catalog.markets[1], NOW)
+    taste, booked = ChoiceModel(catalog, crowd.norms, Assumptions(**PLAIN), random), []
+    for guest in crowd.draw_guests(random, [NOW] * 1500):
+        deeds = list(taste.simulate_events(random, catalog, guest, ["near", "far"]))
         for booking in (one for one in deeds if one.type == "booking"):
             assert [one.home_id for one in deeds if one.type == "click"][-1] == booking.home_id
             booked.append((booking.home_id, booking.revenue / guest.stay.nights))
@@ -146,7 +146,7 @@ def test_the_events_of_many_guests_match_the_chances_that_a_forecast_adds_up():
 
 
 def test_new_homes_join_on_their_day_with_no_track_record():
-    world = stage_of(town(10, reviews=5), months=2, joining=0.25).world((1,), 30)
+    world = stage_of(town(10, reviews=5), months=2, joining=0.25).draw_world((1,), 30)
     assert (len(world.catalog.homes), world.catalog.homes["active"].sum()) == (15, 10)
     for day in world.days:
         for row in day.joining:
@@ -170,7 +170,7 @@ def test_strategies_meet_the_same_guests_and_each_run_has_others():
 
 
 def test_weekly_suggestions_bring_a_new_home_onto_page_one():
-    world = stage_of([*town(60, reviews=50), home("new", 7, price=90, capacity=4)]).world((1,), 30)
+    world = stage_of([*town(60, reviews=50), home("new", 7, price=90, capacity=4)]).draw_world((1,), 30)
     alone, helped = (
         Simulation(world, contender("priority", accepts_suggestions=accepts)).run().total
         for accepts in (False, True)

@@ -5,9 +5,9 @@ from datetime import date
 from sqlalchemy import select
 
 from models import LearningRunRow
-from rankdesk.analysis.learning.reports import Leaning, Place, Plan, Report, Score
+from rankdesk.analysis.learning.reports import FeatureImportance, Plan, PositionStats, Report, Score
 from rankdesk.analysis.learning.runs import add_run
-from rankdesk.store.tasks.lifecycle import SUCCEEDED, finish
+from rankdesk.store.tasks.lifecycle import SUCCEEDED, end_run
 
 REPLAY = Plan(strategy="reviews")
 
@@ -26,16 +26,20 @@ def report_on(name, feature="Time since listing"):
         logged=Score(label="The order that guests saw", ndcg=0.5, corrected_ndcg=0.3),
         margin=0.1,
         propensity=False,
-        attention=[Place(position=k, bookings=1 / k, attention=1 / k, shuffled=None) for k in (1, 2, 3)],
-        leanings=[Leaning(feature="age", label=feature, share=1, favours="less", is_old_order=True)],
+        attention=[
+            PositionStats(position=k, bookings=1 / k, attention=1 / k, shuffled=None) for k in (1, 2, 3)
+        ],
+        leanings=[
+            FeatureImportance(feature="age", label=feature, share=1, favours="less", is_old_order=True)
+        ],
     )
 
 
 def finish_run(desk, run_id, report=None):
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         row = session.get(LearningRunRow, run_id)
         row.result = (report or report_on("reviews")).model_dump(mode="json")
-        finish(session, row.task_run_id, SUCCEEDED, None)
+        end_run(session, row.task_run_id, SUCCEEDED, None)
 
 
 def finish_task_run(desk, task_run_id, *_):
@@ -47,7 +51,7 @@ def finish_task_run(desk, task_run_id, *_):
 
 def store_run(desk, market, report=None, asked_by="someone"):
     """A finished one if it has a report, else one that is running."""
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         run_id = add_run(session, market, REPLAY, asked_by).id
     if report:
         finish_run(desk, run_id, report)

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from sklearn.metrics import ndcg_score
 
-from rankdesk.analysis.learning.choices import clear_slopes, fit_choices
-from rankdesk.analysis.learning.log import Lists
+from rankdesk.analysis.learning.conditional_logit import fit_conditional_logit, significant_groups
+from rankdesk.analysis.learning.log import QueryGroups
 from rankdesk.analysis.learning.ndcg import ndcg, ranks_by
 
 
 def test_ndcg_is_scikit_learns():
     random = np.random.default_rng(1)
-    lists = Lists.of(random.integers(2, 30, 40))
+    lists = QueryGroups.from_sizes(random.integers(2, 30, 40))
     gains, scores = random.exponential(size=(2, lists.starts[-1]))
     gains[random.random(len(gains)) < 0.6] = 0
     gains[lists.starts[:-1]] = 1
@@ -19,7 +19,7 @@ def test_ndcg_is_scikit_learns():
 
 
 def test_a_home_that_the_order_leaves_out_gains_nothing():
-    assert ndcg(np.array([1.0, 0]), np.array([0, 1]), Lists.of(np.array([2]))) == [0]
+    assert ndcg(np.array([1.0, 0]), np.array([0, 1]), QueryGroups.from_sizes(np.array([2]))) == [0]
 
 
 def test_choices_give_back_their_slopes_and_keep_one_of_two_columns_that_say_the_same():
@@ -28,6 +28,10 @@ def test_choices_give_back_their_slopes_and_keep_one_of_two_columns_that_say_the
     table[..., 3] = table[..., 0] + 0.01 * table[..., 3]
     utility = table[..., 0] - 0.5 * table[..., 1] + random.gumbel(size=(3000, 5))
     chosen = utility == utility.max(axis=1, keepdims=True)
-    found = fit_choices([table.reshape(-1, 4)], chosen.ravel() * 1.0, Lists.of(np.full(3000, 5)))
-    assert [found.slopes[[0, 3]].sum(), *found.slopes[1:3]] == pytest.approx([1, -0.5, 0], abs=0.08)
-    assert clear_slopes(found, [[0], [1], [2], [3]], 3) in ([0, 1], [1, 3])
+    found = fit_conditional_logit(
+        [table.reshape(-1, 4)], chosen.ravel() * 1.0, QueryGroups.from_sizes(np.full(3000, 5))
+    )
+    assert [found.coefficients[[0, 3]].sum(), *found.coefficients[1:3]] == pytest.approx(
+        [1, -0.5, 0], abs=0.08
+    )
+    assert significant_groups(found, [[0], [1], [2], [3]], 3) in ([0, 1], [1, 3])

@@ -9,9 +9,9 @@ from sqlalchemy import text
 
 from rankdesk.analysis.learning import log as search_log
 from rankdesk.analysis.learning import spool
-from rankdesk.analysis.learning.choices import fit_choices
+from rankdesk.analysis.learning.conditional_logit import fit_conditional_logit
 from rankdesk.analysis.learning.engagement import engagement_before
-from rankdesk.analysis.learning.log import Lists, read_log
+from rankdesk.analysis.learning.log import QueryGroups, read_log
 from rankdesk.core.settings import Settings
 from rankdesk.ingest.kinds.events.importer import import_events
 from rankdesk.store.startup import open_desk
@@ -63,7 +63,7 @@ def test_a_visitors_searches_are_not_read_again_for_each_event_that_names_none(d
         log = read_log(session, robot.catalog, robot.market("Nashville"), lambda: None)
         assert rows_read(session, "searches", "search_pages") - before < 10 * SEARCHES
     is_clicked = np.isfinite(log.clicked_at)
-    searches = log.lists.spread(np.array(log.ids, int))[is_clicked]
+    searches = log.lists.broadcast(np.array(log.ids, int))[is_clicked]
     clicked = set(zip(searches, robot.catalog.homes["id"].take(log.rows[is_clicked]), strict=True))
     # A click at the very time of a search counts, and one seven days later, but none after that.
     assert clicked == {(number, name) for number in range(0, SEARCHES, 50) for name in "ab"}
@@ -112,7 +112,7 @@ def test_engagement_is_the_same_in_pieces(desk, robot, monkeypatch):
         log = read_log(session, robot.catalog, robot.market("Nashville"), lambda: None)
     day = (START + timedelta(99)).date()
     whole = engagement_before(log, robot.catalog.homes, day)
-    monkeypatch.setattr(search_log, "CHUNK_PLACES", 7)
+    monkeypatch.setattr(search_log, "CHUNK_IMPRESSIONS", 7)
     assert (
         whole.counts.any() and (engagement_before(log, robot.catalog.homes, day).counts == whole.counts).all()
     )
@@ -120,18 +120,18 @@ def test_engagement_is_the_same_in_pieces(desk, robot, monkeypatch):
 
 def test_a_linear_model_is_the_same_in_pieces_and_copies_no_table(monkeypatch):
     table = np.random.default_rng(1).normal(size=(20_000, 10))
-    chosen, lists = (table[:, 0] > 1) * 1.0, Lists.of(np.full(4_000, 5))
-    whole = fit_choices([table], chosen, lists)
-    monkeypatch.setattr(search_log, "CHUNK_PLACES", 999)
+    chosen, lists = (table[:, 0] > 1) * 1.0, QueryGroups.from_sizes(np.full(4_000, 5))
+    whole = fit_conditional_logit([table], chosen, lists)
+    monkeypatch.setattr(search_log, "CHUNK_IMPRESSIONS", 999)
     tracemalloc.start()
-    pieces = fit_choices([table[:, :3], table[:, 3:]], chosen, lists)
+    pieces = fit_conditional_logit([table[:, :3], table[:, 3:]], chosen, lists)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert pieces.slopes == pytest.approx(whole.slopes) and peak < table.nbytes / 2
+    assert pieces.coefficients == pytest.approx(whole.coefficients) and peak < table.nbytes / 2
 
 
 def test_a_spooled_table_gives_back_its_columns_from_disk(monkeypatch):
-    monkeypatch.setattr(spool, "MOST_IN_MEMORY", 100)
+    monkeypatch.setattr(spool, "MAX_BYTES_IN_MEMORY", 100)
     values, table = np.arange(30.0).reshape(10, 3), spool.SpooledTable(10)
     for piece in np.split(values, [1, 7]):
         table.append(piece)

@@ -7,11 +7,11 @@ import pytest
 
 from models import EventRow, SearchPageRow, SearchRow
 from rankdesk.analysis.learning.engagement import engagement_before
-from rankdesk.analysis.learning.examples import examples_of
-from rankdesk.analysis.learning.training import read_past
+from rankdesk.analysis.learning.examples import build_examples
+from rankdesk.analysis.learning.training import load_replayer
 from rankdesk.inventory.homes import edit_home
-from strategies.engine import find
-from strategies.features.model_features import STANDARD, features_of
+from strategies.engine import find_candidates
+from strategies.features.model_features import STANDARD_FEATURES, feature_matrix
 from tests.strategies.builders import home
 from tests.support.stock import add_homes, query_of
 from tests.tracking.events.guests import log_search, send
@@ -23,14 +23,14 @@ NOON = datetime(2026, 3, 2, 18, tzinfo=UTC)
 def read(desk):
     snapshot = desk.snapshot()
     with desk.read() as session:
-        past = read_past(session, snapshot, desk.settings, snapshot.market("Nashville"), lambda _: None)
-        return past.log, examples_of(past, STANDARD, lambda _: None), snapshot.catalog.homes
+        past = load_replayer(session, snapshot, desk.settings, snapshot.market("Nashville"), lambda _: None)
+        return past.log, build_examples(past, STANDARD_FEATURES, lambda _: None), snapshot.catalog.homes
 
 
 def store(desk, searches, events):
     """Searches of homes a to c by their days after `NOON`, and events by theirs."""
     shared = {"market_id": desk.snapshot().market("Nashville").id, "source": "import", "visitor_id": "v"}
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         for name, days in searches.items():
             session.add(SearchRow(id=name, searched_at=NOON + timedelta(days), **shared))
             session.add(SearchPageRow(search_id=name, first_position=1, shown_at=NOON, home_ids=[*"ab?c"]))
@@ -45,9 +45,15 @@ def test_training_gets_the_features_that_serving_had_whatever_changed_since(desk
     options, served = {"guests": 2, "max_price": 500, "strategy": "distance"}, []
     for number, change in enumerate([{"price": 300, "reviews": 50}, {"latitude": 35.9, "capacity": 2}]):
         query = query_of(desk, **options)
-        homes = find(query.snapshot.catalog, query.search)
+        homes = find_candidates(query.snapshot.catalog, query.search)
         served.append(
-            dict(zip(homes.catalog.homes["id"][homes.rows], features_of(homes, STANDARD), strict=True))
+            dict(
+                zip(
+                    homes.catalog.homes["id"][homes.rows],
+                    feature_matrix(homes, STANDARD_FEATURES),
+                    strict=True,
+                )
+            )
         )
         log_search(desk, f"s{number}", options, size=7)
         send(desk, f"e{number}", "booking", search_id=f"s{number}", revenue=1)
@@ -55,7 +61,7 @@ def test_training_gets_the_features_that_serving_had_whatever_changed_since(desk
     add_homes(desk, [home(f"later{n}", 1, n, price=20, capacity=4) for n in range(9)])
     log, examples, homes = read(desk)
     ids = homes["id"][log.rows].reshape(2, 7)
-    values = np.column_stack([examples.values(name) for name in STANDARD])
+    values = np.column_stack([examples.values(name) for name in STANDARD_FEATURES])
     np.testing.assert_array_equal(values, [served[n][one] for n in (0, 1) for one in ids[n]])
     assert not examples.is_earliest_known.any()
 

@@ -18,12 +18,12 @@ def market(desk):
 @pytest.mark.parametrize("has_id", [True, False], ids=["by its id", "stored with only a name"])
 def test_a_report_is_not_about_a_new_strategy_of_a_deleted_ones_name(desk, actor, market, has_id):
     first = copy_strategy(desk, actor, "onion", "mine")
-    store_run(desk, market, report_on("mine").about(first) if has_id else report_on("mine"))
+    store_run(desk, market, report_on("mine").for_version(first) if has_id else report_on("mine"))
     (run,) = list_runs(desk, actor, market)
-    assert run.version_of(run.report.strategy, desk.snapshot().library) == first
+    assert run.version_of(run.report.strategy, desk.snapshot().registry) == first
     delete_strategy(desk, actor, "mine")
     copy_strategy(desk, actor, "priority", "mine")
-    assert run.version_of(run.report.strategy, desk.snapshot().library) is None
+    assert run.version_of(run.report.strategy, desk.snapshot().registry) is None
 
 
 def test_the_page_says_what_has_been_deleted_and_published_since_a_report(desk, actor, market, console):

@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.store.catalog.learned import check_carried
+from rankdesk.store.catalog.learned import validate_imported_models
 from strategies.base.taste import Taste
 from strategies.builtin import BUILT_IN
 from strategies.candidates import Candidates
 from strategies.engine import rank
 from strategies.explain import explain
-from strategies.features.cache import kept
-from strategies.features.model_features import features_of
-from strategies.index.homes import MOST_DERIVED, columns_of
-from strategies.index.learned.model import Engagement, Input, Learned, Model
+from strategies.features.cache import cached_per_market
+from strategies.features.model_features import feature_matrix
+from strategies.index.homes import MAX_DERIVED, columns_of
+from strategies.index.learned.model import Engagement, Learned, Model, ModelInput
 from strategies.signals.learned import LearnedSignal
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
@@ -46,7 +46,7 @@ def model():
         trained_on=NOW.date(),
         last_search=(NOW, "s"),
         inputs=[
-            Input(feature=name, values=ends, scores=(-2, 2), is_usually_known=True)
+            ModelInput(feature=name, values=ends, scores=(-2, 2), is_usually_known=True)
             for name, ends in ranges.items()
         ],
         middle=0,
@@ -65,7 +65,7 @@ def learned(top=600, **more):
 
 def features(catalog, home_id, *names, **search):
     homes = Candidates(catalog, search_of(catalog, **search), catalog.homes.rows_of([home_id]))
-    return features_of(homes, names)[0].tolist()
+    return feature_matrix(homes, names)[0].tolist()
 
 
 def test_features_of_the_home_the_match_and_the_guest():
@@ -79,7 +79,7 @@ def test_features_of_the_home_the_match_and_the_guest():
     )
     assert np.isnan(features(catalog, "own", "spare_beds", "budget_share", "member.own", "click_rate")).all()
     member = replace(search_of(catalog), taste=Taste(("own",), (5.0,)))
-    interest = features_of(Candidates(catalog, member, np.arange(10)), ["member.own"])[:, 0]
+    interest = feature_matrix(Candidates(catalog, member, np.arange(10)), ["member.own"])[:, 0]
     assert catalog.homes["id"][interest > 0].tolist() == ["own"]
 
 
@@ -112,7 +112,7 @@ def test_a_new_home_borrows_anew_when_homes_that_leave_move_the_price_bands():
     )
     catalog = replace(catalog, learned=Learned({}, {1: Engagement(["near"], np.array([[0, 600, 0, 300.0]]))}))
     assert features(catalog, "new", "booking_rate") == pytest.approx([2], abs=0.02)
-    fewer = catalog.changed(homes=columns_of([{"id": one["id"], "active": False} for one in cheap]))
+    fewer = catalog.with_changes(homes=columns_of([{"id": one["id"], "active": False} for one in cheap]))
     assert features(fewer, "new", "booking_rate") == [1]
 
 
@@ -142,7 +142,7 @@ def test_a_large_search_reranks_a_window_that_holds_the_best_and_its_pages_join_
 def test_nothing_remembered_outlives_a_change_of_price():
     catalog, cheaper = with_model(HOMES), [one | {"price": 20} for one in HOMES[::3]]
     before = rank(catalog, learned(50), search_of(catalog))
-    changed = catalog.changed(homes=columns_of([{"id": one["id"], "price": 20} for one in cheaper]))
+    changed = catalog.with_changes(homes=columns_of([{"id": one["id"], "price": 20} for one in cheaper]))
     fresh = with_model([*cheaper, *HOMES[1::3], *HOMES[2::3]])
     after, expected = (rank(one, learned(50), search_of(one)) for one in (changed, fresh))
     assert after.home_ids == expected.home_ids != before.home_ids
@@ -151,9 +151,9 @@ def test_nothing_remembered_outlives_a_change_of_price():
 
 def test_a_search_in_each_of_many_markets_forgets_none_of_them():
     homes, made = catalog_of(HOMES).homes, []
-    for market_id in [*range(2 * MOST_DERIVED)] * 2:
-        kept(homes, ("history", market_id), "today", ["price"], lambda: made.append(1))
-    assert len(made) == 2 * MOST_DERIVED
+    for market_id in [*range(2 * MAX_DERIVED)] * 2:
+        cached_per_market(homes, ("history", market_id), "today", ["price"], lambda: made.append(1))
+    assert len(made) == 2 * MAX_DERIVED
 
 
 def test_a_model_that_cannot_be_run_is_refused_even_under_its_own_key():
@@ -161,4 +161,4 @@ def test_a_model_that_cannot_be_run_is_refused_even_under_its_own_key():
     for edit in ({"trees": "junk"}, {"inputs": model().inputs[1:]}, {"inputs": (short, *model().inputs[1:])}):
         edited = Model(**model().model_dump() | edit)
         with pytest.raises(RankdeskError, match="cannot be run"):
-            check_carried(Strategy(signals=[LearnedSignal(model=edited.key)]), [edited])
+            validate_imported_models(Strategy(signals=[LearnedSignal(model=edited.key)]), [edited])

@@ -8,9 +8,9 @@ import pytest
 
 from benchmarks.learning_world import QUALITIES, World
 from rankdesk.analysis.learning import drafts, fitting
-from rankdesk.analysis.learning.offered import offered_features
+from rankdesk.analysis.learning.candidate_features import candidate_feature_names
 from rankdesk.analysis.learning.reports import Plan
-from rankdesk.analysis.learning.runs import list_runs, run_here
+from rankdesk.analysis.learning.runs import list_runs, run_in_process
 from rankdesk.core.actors import SYSTEM
 from rankdesk.merchandising.publishing.publications import publish
 from rankdesk.merchandising.publishing.versions import copy_strategy
@@ -52,8 +52,8 @@ def test_a_draft_learns_true_appeal_from_newest_first_pages_and_travels_in_a_fil
 ):
     report = command(*TRAIN, "--format", "json").json
     ranked = order(command, "learned")
-    assert town.quality(-np.array([ranked.index(one) for one in town.ids])) > 0.96
-    assert desk.snapshot().library.live(None, datetime.now(UTC)).name == "onion"
+    assert town.true_ndcg(-np.array([ranked.index(one) for one in town.ids])) > 0.96
+    assert desk.snapshot().registry.live(None, datetime.now(UTC)).name == "onion"
     assert {one["feature"] for one in report["leanings"][:3]} <= {f"attributes.{name}" for name in QUALITIES}
     assert report["training"]["stand_ins"] == ["attributes.serial"] and not report["warnings"]
     assert "earliest known values" in " ".join(report["notes"])
@@ -74,16 +74,19 @@ def test_a_draft_learns_true_appeal_from_newest_first_pages_and_travels_in_a_fil
 
 
 def test_a_replay_of_the_logged_sort_scores_as_the_log_and_position_flatters_it(town, desk):
-    report = run_here(desk, SYSTEM, desk.snapshot().market("Town"), Plan(strategy="newest"))
+    report = run_in_process(desk, SYSTEM, desk.snapshot().market("Town"), Plan(strategy="newest"))
     assert report.strategy.ndcg == pytest.approx(report.logged.ndcg, abs=0.01)
     assert report.strategy.ndcg > report.live.ndcg + 0.2
     assert report.strategy.corrected_ndcg == pytest.approx(report.live.corrected_ndcg, abs=0.1)
 
 
 def test_a_replay_needs_no_feature_to_vary(town, desk, monkeypatch):
-    monkeypatch.setattr("rankdesk.analysis.learning.examples.FEWEST_KNOWN", 10**9)
+    monkeypatch.setattr("rankdesk.analysis.learning.examples.MIN_KNOWN_VALUES", 10**9)
     rows(desk, "DELETE FROM searches WHERE substr(id, 7)::int > 100")
-    assert run_here(desk, SYSTEM, desk.snapshot().market("Town"), Plan(strategy="newest")).strategy.ndcg > 0.3
+    assert (
+        run_in_process(desk, SYSTEM, desk.snapshot().market("Town"), Plan(strategy="newest")).strategy.ndcg
+        > 0.3
+    )
 
 
 @pytest.mark.usefixtures("_one_shape")
@@ -102,14 +105,14 @@ def test_propensity_weights_come_from_the_shuffled_searches_and_the_model_joins_
     report = command(*TRAIN, "--propensity", "--base", "onion", "--format", "json").json
     assert [one["position"] for one in report["attention"] if one["shuffled"]] == [3, 4, 5, 6, 7, 8]
     assert report["attention"][3]["attention"] == pytest.approx(1 / 4, rel=0.4)
-    library = desk.snapshot().library
+    library = desk.snapshot().registry
     draft, onion = library.find("learned").strategy, library.find("onion").strategy
     assert (draft.signals[:-1], draft.onion) == (onion.signals, onion.onion)
 
 
 @pytest.mark.usefixtures("_one_shape")
 def test_nightly_drafts_do_not_pile_up_or_go_live_and_no_used_model_is_lost(town, desk, command, monkeypatch):
-    monkeypatch.setattr(drafts, "NIGHTLY_KEPT", 1)
+    monkeypatch.setattr(drafts, "MAX_NIGHTLY_DRAFTS", 1)
     rows(desk, "DELETE FROM searches WHERE substr(id, 7)::int > 400")
 
     def night(last=None):
@@ -126,10 +129,10 @@ def test_nightly_drafts_do_not_pile_up_or_go_live_and_no_used_model_is_lost(town
     night(360)
     night(340)
     snapshot = desk.snapshot()
-    versions = [one for one in snapshot.library.versions if not one.is_built_in]
+    versions = [one for one in snapshot.registry.versions if not one.is_built_in]
     assert [one.reference for one in versions] == ["nightly Town@1", "kept@1", "nightly Town@4"]
     assert snapshot.catalog.learned.models.keys() == {one.strategy.signals[1].model for one in versions}
-    assert snapshot.library.live(snapshot.market("Town").id, datetime.now(UTC)) == versions[0]
+    assert snapshot.registry.live(snapshot.market("Town").id, datetime.now(UTC)) == versions[0]
     assert len(snapshot.catalog.learned.engagement_in(snapshot.market("Town").id).counts) == 300
     assert "No draft was made. Training needs at least 100" in night(50)
 
@@ -137,7 +140,7 @@ def test_nightly_drafts_do_not_pile_up_or_go_live_and_no_used_model_is_lost(town
 def test_what_cannot_be_trained_is_refused_with_its_cause_and_saves_nothing(desk, command):
     add_homes(desk, [home("a")], "Town")
     copy_strategy(desk, SYSTEM, "priority", "mine")
-    before = desk.snapshot().library.versions
+    before = desk.snapshot().registry.versions
     for more, cause in (
         ((), "needs at least 100 searches that ended in a booking, and Town has 0"),
         (("--save-as", "onion"), "built in"),
@@ -147,7 +150,7 @@ def test_what_cannot_be_trained_is_refused_with_its_cause_and_saves_nothing(desk
     ):
         outcome = command(*TRAIN, *more)
         assert outcome.code == 1 and cause in outcome.err
-    assert desk.snapshot().library.versions == before
+    assert desk.snapshot().registry.versions == before
     assert len(list_runs(desk, SYSTEM, desk.snapshot().market("Town"))) == 1
 
 
@@ -157,7 +160,7 @@ def test_attributes_that_only_name_homes_are_not_offered():
         return alike | {"ticket": 7000 + n, "margin": n / 7}
 
     catalog = catalog_of([home(str(n), attributes=attributes(n)) for n in range(40)])
-    names, stand_ins = offered_features(catalog, catalog.markets[1])
+    names, stand_ins = candidate_feature_names(catalog, catalog.markets[1])
     kept, left = ({name.partition("attributes.")[2] for name in own} - {""} for own in (names, stand_ins))
     assert (kept, left) == (
         {"paid", "grid_score", "margin"},

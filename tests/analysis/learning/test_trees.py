@@ -7,8 +7,8 @@ import lightgbm
 import numpy as np
 import pytest
 
-from rankdesk.analysis.learning.fitting import EVERY_SHAPE, SHAPES
-from strategies.index.learned.trees import are_sound, runnable
+from rankdesk.analysis.learning.fitting import COMMON_PARAMETERS, SHAPES
+from strategies.index.learned.trees import are_valid_trees, strip_for_prediction
 
 TABLE = np.random.default_rng(1).normal(size=(2000, 3))
 TABLE[::5, 0] = np.nan
@@ -16,7 +16,7 @@ GRADES = np.isnan(TABLE[:, 0]) + (TABLE[:, 1] * TABLE[:, 2] > 0) * 2
 
 
 def trained(shape, grades=GRADES):
-    parameters = EVERY_SHAPE | shape.parameters
+    parameters = COMMON_PARAMETERS | shape.parameters
     return lightgbm.train(parameters, lightgbm.Dataset(TABLE, grades, group=[20] * 100), 3)
 
 
@@ -25,8 +25,10 @@ def trained(shape, grades=GRADES):
 def test_what_training_makes_is_sound_and_predicts_the_same(shape, grades):
     booster = trained(shape, grades)
     text = booster.model_to_string()
-    assert are_sound(text, 3) and not are_sound(text, 4)
-    assert (lightgbm.Booster(model_str=runnable(text)).predict(TABLE) == booster.predict(TABLE)).all()
+    assert are_valid_trees(text, 3) and not are_valid_trees(text, 4)
+    assert (
+        lightgbm.Booster(model_str=strip_for_prediction(text)).predict(TABLE) == booster.predict(TABLE)
+    ).all()
 
 
 @pytest.mark.parametrize(
@@ -35,21 +37,21 @@ def test_what_training_makes_is_sound_and_predicts_the_same(shape, grades):
 )
 def test_a_loop_a_stray_index_or_no_number_is_not_sound(line):
     name = line.partition("=")[0]
-    assert not are_sound(re.sub(rf"(?m)^{name}=.*", line, trained(SHAPES[0]).model_to_string()), 3)
+    assert not are_valid_trees(re.sub(rf"(?m)^{name}=.*", line, trained(SHAPES[0]).model_to_string()), 3)
 
 
 def test_a_tree_cannot_hide_in_the_head():
     text = trained(SHAPES[0]).model_to_string()
-    assert not are_sound(text.replace("tree_sizes=", "Tree=x\nleft_child=0\ntree_sizes="), 3)
+    assert not are_valid_trees(text.replace("tree_sizes=", "Tree=x\nleft_child=0\ntree_sizes="), 3)
 
 
 @pytest.mark.parametrize("shape", SHAPES[:2], ids=lambda shape: shape.name)
 def test_whatever_passes_after_damage_gives_finite_outputs(shape):
-    text, random, passed = runnable(trained(shape).model_to_string()), Random(0), 0
+    text, random, passed = strip_for_prediction(trained(shape).model_to_string()), Random(0), 0
     for _ in range(300):
         start, stop = random.choice(list(re.finditer(r"-?\d[\d.e-]*|\n", text))).span()
         damaged = text[:start] + random.choice(["0", "1", "-1", "9", "inf", "1e308", "", "\n"]) + text[stop:]
-        if are_sound(damaged, 3):
+        if are_valid_trees(damaged, 3):
             try:
                 outputs = lightgbm.Booster(model_str=damaged).predict(TABLE[:50], num_threads=1)
             except lightgbm.basic.LightGBMError:

@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.learning_world import World
 from rankdesk.core.errors import RankdeskError
-from rankdesk.merchandising.publishing.gaps import gaps
-from rankdesk.store.catalog.learned import check_carried
+from rankdesk.merchandising.publishing.gaps import data_gap_warnings
+from rankdesk.store.catalog.learned import validate_imported_models
 from strategies.candidates import Candidates
 from strategies.engine import rank
 from strategies.index.learned import runtime
@@ -40,6 +40,6 @@ def test_a_learned_strategy_ranks_by_its_other_signals_and_says_why():
     assert rank(catalog, strategy, search).total == len(HOMES)
     home = Candidates(catalog, search, catalog.homes.rows_of(["h0"]))
     assert signal.points(home) == 0 and "OpenMP" in signal.evidence(home)
-    assert "Install OpenMP" in gaps(catalog, strategy, [search.market])[-1]
+    assert "Install OpenMP" in data_gap_warnings(catalog, strategy, [search.market])[-1]
     with pytest.raises(RankdeskError, match="Install OpenMP"):
-        check_carried(strategy, [model()])
+        validate_imported_models(strategy, [model()])

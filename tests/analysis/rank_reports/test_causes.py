@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 
 from rankdesk.analysis.rank_reports.causes import main_causes
-from rankdesk.analysis.rank_reports.method import method_in
-from rankdesk.analysis.rank_reports.overview import standing_of
-from rankdesk.analysis.rank_reports.sightings import levers_in, sight
-from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.analysis.rank_reports.method import describe_method
+from rankdesk.analysis.rank_reports.overview import overview_of
+from rankdesk.analysis.rank_reports.search_check import check_search, levers_for_search
+from rankdesk.analysis.rank_reports.subjects import find_subject
 from rankdesk.console.rank_reports import text as words
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
@@ -37,7 +37,7 @@ def day(ahead):
 
 
 def standing(desk, actor=OWNER):
-    return standing_of(desk, look_up(desk, actor, "mine"))
+    return overview_of(desk, find_subject(desk, actor, "mine"))
 
 
 def headline(desk):
@@ -46,9 +46,11 @@ def headline(desk):
 
 def one_search(desk, **options):
     """The home's rank, and the changes that would help with the rank that each promises."""
-    subject = look_up(desk, OWNER, "mine")
-    seen = sight(desk, subject, parse_search(place="Riverside", **options))
-    return seen.why.rank, {one.change: one.rank_after for one in levers_in(subject, seen) if one.helps}
+    subject = find_subject(desk, OWNER, "mine")
+    seen = check_search(desk, subject, parse_search(place="Riverside", **options))
+    return seen.explanation.rank, {
+        one.change: one.rank_after for one in levers_for_search(subject, seen) if one.helps
+    }
 
 
 def change_nights(desk, first, stop, **change):
@@ -214,16 +216,16 @@ def test_a_private_figure_that_holds_a_home_back_most_is_named_without_its_value
     add_street(desk)
     create_strategy(desk, SYSTEM, "margin", Strategy(signals=[FieldSignal(field="attributes.margin")]))
     publish(desk, SYSTEM, "margin")
-    subject = look_up(desk, OWNER, "mine")
+    subject = find_subject(desk, OWNER, "mine")
     margins = columns_of([{"id": f"h{number}", "attributes": {"margin": 77}} for number in range(11, 71)])
-    snapshot = replace(subject.snapshot, catalog=subject.catalog.changed(homes=margins))
-    [(_, text)] = holding_back(standing_of(desk, replace(subject, snapshot=snapshot)))
+    snapshot = replace(subject.snapshot, catalog=subject.catalog.with_changes(homes=margins))
+    [(_, text)] = holding_back(overview_of(desk, replace(subject, snapshot=snapshot)))
     assert text == "This holds it back most. The figures are private, so they are not compared here."
 
 
 def test_how_ranking_works_counts_the_homes_that_are_adjusted_today(desk):
     def placement():
-        return method_in(desk.snapshot(), desk.snapshot().markets[0]).placement
+        return describe_method(desk.snapshot(), desk.snapshot().markets[0]).placement
 
     add_street(desk)
     assert placement() == "Today none of the 70 active homes in Nashville is adjusted up or down."
@@ -243,7 +245,7 @@ def test_page_one_is_the_markets_own(desk):
     assert "Homes on page one do better here (65 five-star reviews)" in holding_back(found)[0][1]
     assert (
         "A page holds 12 homes"
-        in dict(method_in(desk.snapshot(), found.subject.market).steps)["In what order"]
+        in dict(describe_method(desk.snapshot(), found.subject.market).steps)["In what order"]
     )
     edit_market(desk, SYSTEM, "Nashville", {"page_size": 61})
     assert standing(desk).survey.figures.on_page_one == 200

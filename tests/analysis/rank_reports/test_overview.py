@@ -4,12 +4,12 @@ from statistics import median_low
 import pytest
 
 from rankdesk.analysis.rank_reports.lookup import find_homes
-from rankdesk.analysis.rank_reports.method import method_in
-from rankdesk.analysis.rank_reports.overview import history_of, standing_of
-from rankdesk.analysis.rank_reports.prospects import prospect
+from rankdesk.analysis.rank_reports.method import describe_method
+from rankdesk.analysis.rank_reports.overview import history_of, overview_of
+from rankdesk.analysis.rank_reports.prospects import build_prospect
 from rankdesk.analysis.rank_reports.requests import open_requests
-from rankdesk.analysis.rank_reports.sightings import levers_in, sight
-from rankdesk.analysis.rank_reports.subjects import look_up
+from rankdesk.analysis.rank_reports.search_check import check_search, levers_for_search
+from rankdesk.analysis.rank_reports.subjects import find_subject
 from rankdesk.console.rank_reports import text as words
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import AccessError, RankdeskError
@@ -26,7 +26,7 @@ from tests.support.stock import add_homes
 
 
 def standing(desk, actor=SUPPORT, home_id="mine"):
-    return standing_of(desk, look_up(desk, actor, home_id))
+    return overview_of(desk, find_subject(desk, actor, home_id))
 
 
 def test_the_usual_rank_is_said_with_what_misses_the_home(desk):
@@ -69,22 +69,27 @@ def test_a_home_that_is_mostly_missing_is_told_why_and_what_to_do(desk, details,
 def test_what_would_help_comes_true_when_it_is_done(desk):
     add_street(desk)
     [lever] = [one for one in standing(desk, OWNER).levers if one.change == "Ten more five-star reviews"]
-    assert words.lever_outcome(lever, 200) == "rank 61 to 52"  # level with h20, whose id sorts first
+    assert words.describe_lever_outcome(lever, 200) == "rank 61 to 52"  # level with h20, whose id sorts first
     edit_home(desk, SYSTEM, "mine", {"reviews": 20, "five_star_reviews": 20})
-    assert standing(desk).survey.figures.usual == 52
+    assert standing(desk).survey.figures.median == 52
 
 
 def test_one_search_names_every_filter_that_removed_the_home(desk):
     night = today() + timedelta(20)
     add_street(desk, blocked=[night], capacity=2)
-    subject = look_up(desk, OWNER, "mine")
+    subject = find_subject(desk, OWNER, "mine")
     search = parse_search(place="Riverside", guests=4, check_in=night, check_out=night + timedelta(2))
-    assert words.search_answer(sight(desk, subject, search)).details == [
+    assert words.search_answer(check_search(desk, subject, search)).details == [
         f"Booked or blocked on {night.day} {night:%B %Y}.",
         "Sleeps 2; the search was for 4.",
     ]
-    [best, *_] = levers_in(subject, sight(desk, subject, parse_search(place="Riverside", guests=4)))
-    assert (best.change, words.lever_outcome(best, 1)) == ("Sleeping 4 instead of 2", "shown at rank 61")
+    [best, *_] = levers_for_search(
+        subject, check_search(desk, subject, parse_search(place="Riverside", guests=4))
+    )
+    assert (best.change, words.describe_lever_outcome(best, 1)) == (
+        "Sleeping 4 instead of 2",
+        "shown at rank 61",
+    )
 
 
 def test_on_the_demo_the_figures_are_those_of_the_engine_and_history_is_labelled(desk, actor, demo):
@@ -92,22 +97,22 @@ def test_on_the_demo_the_figures_are_those_of_the_engine_and_history_is_labelled
     found = standing(desk, actor, request.home_id)
     subject, figures = found.subject, found.survey.figures
     orders = [
-        rank(subject.catalog, subject.live.strategy, one).home_ids for one in found.survey.typical.searches
+        rank(subject.catalog, subject.live.strategy, one).home_ids for one in found.survey.query_set.searches
     ]
     ranks = [order.index(subject.id) + 1 for order in orders if subject.id in order]
     assert 0 < len(ranks) < len(orders) == 200
-    assert (figures.usual, figures.best, figures.worst) == (median_low(ranks), min(ranks), max(ranks))
+    assert (figures.median, figures.best, figures.worst) == (median_low(ranks), min(ranks), max(ranks))
     assert sum(map(bool, found.survey.failures)) == 200 - len(ranks)
     assert sum(place.figures.found for place in found.survey.places) == len(ranks)
     history = history_of(desk, subject, figures)
     assert [day.is_simulated for day in history.days] == [True] * 7 + [False]
-    assert "simulated" in words.about_history(history, subject.market)
+    assert "simulated" in words.describe_history(history, subject.market)
 
 
 def test_an_owner_is_told_nothing_that_rests_on_a_priority_or_on_revenue(desk):
     add_street(desk)
     set_priority(desk, "mine", 37)
-    live = desk.snapshot().library.find("priority").strategy
+    live = desk.snapshot().registry.find("priority").strategy
     create_strategy(
         desk, SYSTEM, "money", Strategy(signals=(*live.signals, FieldSignal(field="revenue", weight=1e-5)))
     )
@@ -115,7 +120,9 @@ def test_an_owner_is_told_nothing_that_rests_on_a_priority_or_on_revenue(desk):
 
     def told(actor):
         found = standing(desk, actor)
-        return repr((found.nearby.reasons, found.nearby.why, found.levers)), found.nearby.ranking.scores
+        return repr(
+            (found.nearby.reasons, found.nearby.explanation, found.levers)
+        ), found.nearby.ranking.scores
 
     for secret in ("37 of 100", "987,654", "points", "priority of 47"):
         assert secret in told(SUPPORT)[0]
@@ -130,7 +137,7 @@ def test_an_owner_reaches_only_their_own_homes_and_only_what_guests_get(desk):
     assert find_homes(catalog, OWNER, "cottage").total == 0
     for home_id in ("h1", "no such home"):
         with pytest.raises(AccessError, match="None of your homes"):
-            look_up(desk, OWNER, home_id)
+            find_subject(desk, OWNER, home_id)
     for option in (
         {"strategy": "price"},
         {"as_of": today()},
@@ -138,9 +145,9 @@ def test_an_owner_reaches_only_their_own_homes_and_only_what_guests_get(desk):
         {"member_id": "m"},
     ):
         with pytest.raises(AccessError):
-            sight(desk, look_up(desk, OWNER, "mine"), parse_search(place="Riverside", **option))
+            check_search(desk, find_subject(desk, OWNER, "mine"), parse_search(place="Riverside", **option))
     with pytest.raises(AccessError):
-        prospect(desk, OWNER, "Nashville", "Riverside", {})
+        build_prospect(desk, OWNER, "Nashville", "Riverside", {})
 
 
 def test_a_home_is_found_by_part_of_its_name_its_id_or_its_owner(desk):
@@ -176,12 +183,12 @@ def test_a_home_not_yet_listed_ranks_as_it_will_once_listed(desk):
     spot = home("z")
     details = {"capacity": 4, "reviews": 40, "rating": 5}
     before = desk.snapshot().revision
-    imagined = prospect(desk, SUPPORT, "Nashville", f"{spot['latitude']}, {spot['longitude']}", details)
-    figures = standing_of(desk, imagined).survey.figures
+    imagined = build_prospect(desk, SUPPORT, "Nashville", f"{spot['latitude']}, {spot['longitude']}", details)
+    figures = overview_of(desk, imagined).survey.figures
     assert desk.snapshot().revision == before
     add_homes(desk, [spot | details | {"area": "Riverside"}])
     assert figures == standing(desk, home_id="z").survey.figures
-    assert figures.usual == 32
+    assert figures.median == 32
 
 
 @pytest.mark.parametrize(
@@ -196,14 +203,14 @@ def test_a_home_not_yet_listed_ranks_as_it_will_once_listed(desk):
 def test_a_wrong_place_for_a_home_not_yet_listed_is_named(desk, where, cause):
     add_street(desk)
     with pytest.raises(RankdeskError, match=cause):
-        prospect(desk, SUPPORT, "Nashville", where, {})
+        build_prospect(desk, SUPPORT, "Nashville", where, {})
 
 
 def test_how_ranking_works_follows_the_live_strategy(desk):
     add_homes(desk, [home("a")])
 
     def method():
-        return method_in(desk.snapshot(), desk.snapshot().markets[0])
+        return describe_method(desk.snapshot(), desk.snapshot().markets[0])
 
     # Out of 50 points: 25, 15 and 10.
     shares = {factor.name: factor.percent for factor in method().factors}

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from rankdesk.analysis.rank_reports.method import method_in
-from rankdesk.analysis.rank_reports.overview import standing_of
-from rankdesk.analysis.rank_reports.prospects import prospect
-from rankdesk.analysis.rank_reports.subjects import look_up
-from rankdesk.analysis.rank_reports.survey import survey
+from rankdesk.analysis.rank_reports.method import describe_method
+from rankdesk.analysis.rank_reports.overview import overview_of
+from rankdesk.analysis.rank_reports.prospects import build_prospect
+from rankdesk.analysis.rank_reports.subjects import find_subject
+from rankdesk.analysis.rank_reports.survey import survey_home
 from rankdesk.console.rank_reports import text
 from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.health import check_health
@@ -25,7 +25,7 @@ from tests.support.stock import add_homes
 
 def mine(desk, strategy, actor=OWNER):
     publish(desk, SYSTEM, strategy)
-    return look_up(desk, actor, "mine")
+    return find_subject(desk, actor, "mine")
 
 
 def reasons(standing):
@@ -35,30 +35,30 @@ def reasons(standing):
 def test_low_revenue_is_named_as_the_cause_with_nobodys_figure(desk):
     add_street(desk, reviews=2)
     subject = mine(desk, "revenue")
-    told = reasons(standing_of(desk, subject))
+    told = reasons(overview_of(desk, subject))
     assert (told["Revenue"].effect, told["Revenue"].text) == (
         "holds back",
         "Nearly all homes in Nashville do better here.",
     )
     assert told["Rating"].effect == "neutral"  # by the market's mean, though its neighbours use their own
     assert "Revenue per view" not in told
-    shares = {one.name: one.percent for one in method_in(subject.snapshot, subject.market).factors}
+    shares = {one.name: one.percent for one in describe_method(subject.snapshot, subject.market).factors}
     assert (shares["Rating"], shares["Revenue per view"]) == (0, 0)
 
 
 def test_members_taste_has_its_share_and_is_not_held_against_a_home(desk):
     add_street(desk)
     subject = mine(desk, "personal")
-    assert "not signed in" in reasons(standing_of(desk, subject))["Member's taste"].text
-    taste = method_in(subject.snapshot, subject.market).factors[0]
+    assert "not signed in" in reasons(overview_of(desk, subject))["Member's taste"].text
+    taste = describe_method(subject.snapshot, subject.market).factors[0]
     assert (taste.name, taste.percent) == ("Member's taste", 54)  # 60 of 110 points
 
 
 def test_a_page_rule_is_the_cause_though_filters_remove_the_home_more_often(desk):
     add_street(desk, capacity=1, confirmed_on=today() - timedelta(30))
     subject = mine(desk, "balanced")
-    found = standing_of(desk, subject)
-    assert dict(found.survey.missed)["it is not listed as large enough for the party"] > 100
+    found = overview_of(desk, subject)
+    assert dict(found.survey.missed_by_cause)["it is not listed as large enough for the party"] > 100
     assert text.usual_answer(found.survey).headline == (
         "This home is hidden from guests, because its availability has not been confirmed lately."
     )
@@ -70,7 +70,7 @@ def test_a_page_rule_is_the_cause_though_filters_remove_the_home_more_often(desk
 def test_a_rule_that_moved_a_home_down_is_the_first_reason(desk):
     add_street(desk)
     publish(desk, SYSTEM, "balanced")
-    first = standing_of(desk, look_up(desk, SUPPORT, "h65")).nearby.reasons[0]
+    first = overview_of(desk, find_subject(desk, SUPPORT, "h65")).nearby.reasons[0]
     assert (first.topic, first.effect) == ("Variety", "holds back")
     assert first.text.startswith("This rule moved it down from rank 6 to 7.")  # bob has had his five
 
@@ -78,17 +78,17 @@ def test_a_rule_that_moved_a_home_down_is_the_first_reason(desk):
 def test_a_room_not_yet_listed_is_compared_with_its_neighbours_and_has_no_price_to_blame(desk):
     add_homes(desk, [home(f"h{n}", area="Riverside", capacity=2, price=900, min_nights=90) for n in range(8)])
     edit_market(desk, SYSTEM, "Nashville", {"lets_by": "month"})
-    found = survey(desk, prospect(desk, SUPPORT, "Nashville", "Riverside", {"capacity": 2}))
+    found = survey_home(desk, build_prospect(desk, SUPPORT, "Nashville", "Riverside", {"capacity": 2}))
     assert len(found.similar) == 8
-    assert "it has no price, and the guest set a limit" in dict(found.missed)
+    assert "it has no price, and the guest set a limit" in dict(found.missed_by_cause)
 
 
 def test_a_repost_is_told_what_overruling_would_do(desk):
     add_street(desk)
     subject = mine(desk, "balanced")
     copies = columns_of([{"id": one, "repost_group": 1} for one in ("mine", "h70")])
-    snapshot = replace(subject.snapshot, catalog=subject.catalog.changed(homes=copies))
-    best = standing_of(desk, replace(subject, snapshot=snapshot)).levers[0]
+    snapshot = replace(subject.snapshot, catalog=subject.catalog.with_changes(homes=copies))
+    best = overview_of(desk, replace(subject, snapshot=snapshot)).levers[0]
     assert "overrule" in best.change
     assert (best.found_before, best.found_after) == (0, 200)
 
@@ -97,10 +97,10 @@ def test_a_model_is_explained_by_what_guests_can_see_and_its_inputs_are_levers(d
     add_street(desk, price=120)
     learned = Strategy(signals=[LearnedSignal(model=model().key)])
     create_strategy(desk, SYSTEM, "learned", learned, models=[model()])
-    found = standing_of(desk, mine(desk, "learned"))
+    found = overview_of(desk, mine(desk, "learned"))
     price = reasons(found)["Price against similar homes nearby"]
     assert (price.effect, price.text) == (
         "holds back",
         "20% above. That puts it behind a typical result (level).",
     )
-    assert "A price of $108 instead of $120" in [one.change for one in found.levers if one.lifts]
+    assert "A price of $108 instead of $120" in [one.change for one in found.levers if one.improves_rank]

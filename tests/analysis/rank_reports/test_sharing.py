@@ -5,18 +5,18 @@ import pytest
 from sqlalchemy import func, select, update
 
 from models import LookRequestRow, RankSlotRow, RankSnapshotRow, ReportLinkRow, TaskRunRow
-from rankdesk.admin.demo import remove_demo
-from rankdesk.admin.jobs.runs import queue_now
-from rankdesk.analysis.rank_reports.links import make_link, report_behind, revoke_link, working_links
+from rankdesk.admin.demo.markets import remove_demo
+from rankdesk.admin.jobs.runs import queue_job
+from rankdesk.analysis.rank_reports.links import active_links, make_link, report_for_token, revoke_link
 from rankdesk.analysis.rank_reports.requests import (
-    ask_for_a_look,
     close_request,
     closed_requests,
+    create_look_request,
     open_requests,
 )
-from rankdesk.analysis.rank_reports.sightings import WITHOUT_STAFF_OPTIONS
-from rankdesk.console.rank_reports.asked_search import search_among, search_parameters
-from rankdesk.console.widgets.search_summary import search_words
+from rankdesk.analysis.rank_reports.search_check import WITHOUT_STAFF_OPTIONS
+from rankdesk.console.rank_reports.search_links import parse_search_parameters, search_parameters
+from rankdesk.console.widgets.search_summary import describe_query
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.inventory.homes import edit_home
@@ -30,7 +30,7 @@ from tests.support.stock import add_homes
 
 
 def expire(desk):
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         session.execute(update(ReportLinkRow).values(expires_at=datetime.now(UTC)))
 
 
@@ -38,7 +38,7 @@ def expire(desk):
     "end",
     [
         expire,
-        lambda desk: revoke_link(desk, SUPPORT, working_links(desk, SUPPORT, "mine")[0].id),
+        lambda desk: revoke_link(desk, SUPPORT, active_links(desk, SUPPORT, "mine")[0].id),
         lambda desk: edit_home(desk, SYSTEM, "mine", {"owner_id": "bob"}),
     ],
     ids=["expired", "revoked", "sold"],
@@ -46,12 +46,16 @@ def expire(desk):
 def test_a_link_gives_the_owners_view_until_it_ends(desk, end):
     add_street(desk)
     token = make_link(desk, SUPPORT, "mine", search=parse_search(place="Riverside", strategy="price"))
-    report = report_behind(desk, token)
-    assert (report.asked.why.rank, report.asked.why.parts, report.asked.query.is_live) == (61, [], True)
-    assert report_behind(desk, token[:-1]) is None
+    report = report_for_token(desk, token)
+    assert (
+        report.requested_search.explanation.rank,
+        report.requested_search.explanation.parts,
+        report.requested_search.query.is_live,
+    ) == (61, [], True)
+    assert report_for_token(desk, token[:-1]) is None
     end(desk)
-    assert report_behind(desk, token) is None
-    assert working_links(desk, SUPPORT, "mine") == []
+    assert report_for_token(desk, token) is None
+    assert active_links(desk, SUPPORT, "mine") == []
 
 
 EDGES = ("radius_miles", "box", "polygon")
@@ -70,7 +74,7 @@ def test_a_shared_report_describes_every_option_of_its_search(desk):
 
     def described(**options):
         token = make_link(desk, SUPPORT, "mine", search=parse_search(place="Riverside", **options))
-        return search_words(report_behind(desk, token).asked.query)
+        return describe_query(report_for_token(desk, token).requested_search.query)
 
     where, stay = {"market", "place", "lat", "lon"}, {"check_in": "2090-03-01", "check_out": "2090-03-03"}
     assert {*EVERY_OPTION, *where, *stay, *WITHOUT_STAFF_OPTIONS} == set(SearchRequest.model_fields)
@@ -83,10 +87,10 @@ def test_a_shared_report_describes_every_option_of_its_search(desk):
 
 def test_a_request_is_asked_once_and_answered_once(desk):
     add_street(desk)
-    number = ask_for_a_look(desk, SUPPORT, "mine", " Too low? ")
+    number = create_look_request(desk, SUPPORT, "mine", " Too low? ")
     with pytest.raises(ConflictError, match="sam has asked exactly this"):
-        ask_for_a_look(desk, SUPPORT, "mine", "Too low?")
-    assert [(one.asked.text, one.usual_rank) for one in open_requests(desk, MANAGER)] == [("Too low?", 61)]
+        create_look_request(desk, SUPPORT, "mine", "Too low?")
+    assert [(one.question.text, one.usual_rank) for one in open_requests(desk, MANAGER)] == [("Too low?", 61)]
     with pytest.raises(RankdeskError, match="Say what was done"):
         close_request(desk, MANAGER, number, " ")
     close_request(desk, MANAGER, number, "It is fair")
@@ -102,12 +106,12 @@ def test_a_request_keeps_its_whole_search_and_an_address_gives_it_back(desk):
     filters = {name: value for name, value in EVERY_OPTION.items() if name not in EDGES}
     for edge in EDGES:
         search = parse_search(place="Riverside", **filters, **staff, **{edge: EVERY_OPTION[edge]})
-        ask_for_a_look(desk, SUPPORT, "mine", "Missing", search)
+        create_look_request(desk, SUPPORT, "mine", "Missing", search)
         kept = open_requests(desk, MANAGER)[-1]
         assert (kept.search, kept.search_rank) == (search, None)
         address = urlencode(search_parameters(kept.search), doseq=True)
-        assert search_among(parse_qs(address)) == search
-    ask_for_a_look(
+        assert parse_search_parameters(parse_qs(address)) == search
+    create_look_request(
         desk, SUPPORT, "mine", "Low", parse_search(place="Riverside", max_price=100, member_id="m")
     )
     assert open_requests(desk, MANAGER)[-1].search_rank == 61
@@ -121,18 +125,21 @@ def test_a_link_keeps_its_search_through_renamings_and_says_when_its_place_has_g
     )
     edit_market(desk, SYSTEM, "Nashville", {"name": "Music City"})
     rename_areas(desk, SYSTEM, "Music City", {"Hill": "The Heights"})
-    report = report_behind(desk, token)
-    assert [one.filter for one in report.asked.why.excluded_by] == ["price"]
-    assert report.asked.why.miles == pytest.approx(2)
-    assert [one.change for one in report.asked_levers] == ["A price of $90 instead of $100"]
+    report = report_for_token(desk, token)
+    assert [one.filter for one in report.requested_search.explanation.excluded_by] == ["price"]
+    assert report.requested_search.explanation.miles == pytest.approx(2)
+    assert [one.change for one in report.requested_levers] == ["A price of $90 instead of $100"]
     edit_home(desk, SYSTEM, "other", {"area": None})
-    assert report_behind(desk, token).is_search_lost
+    assert report_for_token(desk, token).is_search_lost
 
 
 def test_the_same_answer_or_revocation_twice_is_one_write(desk):
     add_street(desk)
     make_link(desk, SUPPORT, "mine")
-    link, request = working_links(desk, SUPPORT, "mine")[0].id, ask_for_a_look(desk, SUPPORT, "mine", "Why?")
+    link, request = (
+        active_links(desk, SUPPORT, "mine")[0].id,
+        create_look_request(desk, SUPPORT, "mine", "Why?"),
+    )
     revisions = set()
     for _ in range(2):
         revoke_link(desk, SUPPORT, link)
@@ -146,13 +153,16 @@ def test_the_same_answer_or_revocation_twice_is_one_write(desk):
 def test_other_roles_and_bad_values_are_refused(desk):
     add_street(desk)
     make_link(desk, SUPPORT, "mine")
-    link, request = working_links(desk, SUPPORT, "mine")[0].id, ask_for_a_look(desk, SUPPORT, "mine", "Why?")
+    link, request = (
+        active_links(desk, SUPPORT, "mine")[0].id,
+        create_look_request(desk, SUPPORT, "mine", "Why?"),
+    )
     refused = [
         *((one, make_link, "mine") for one in (OWNER, EXECUTIVE)),
         *((one, revoke_link, link) for one in (OWNER, EXECUTIVE)),
-        *((one, ask_for_a_look, "mine", "Look") for one in (OWNER, EXECUTIVE)),
+        *((one, create_look_request, "mine", "Look") for one in (OWNER, EXECUTIVE)),
         *((one, close_request, request, "Done") for one in (OWNER, EXECUTIVE, SUPPORT)),
-        *((OWNER, read, "mine") for read in (working_links, open_requests, closed_requests)),
+        *((OWNER, read, "mine") for read in (active_links, open_requests, closed_requests)),
     ]
     for actor, call, *arguments in refused:
         with pytest.raises(AccessError):
@@ -170,7 +180,7 @@ def test_removing_the_demo_leaves_nothing_behind(desk, actor, demo):
             return [session.scalar(select(func.count()).select_from(table)) for table in tables]
 
     make_link(desk, actor, open_requests(desk, actor)[0].home_id)
-    queue_now(desk, actor, "snapshots")
+    queue_job(desk, actor, "snapshots")
     assert all(counts())
     remove_demo(desk, actor)
     assert not any(counts())

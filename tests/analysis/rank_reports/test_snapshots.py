@@ -5,8 +5,8 @@ from sqlalchemy import delete
 from models import HomeRow
 from rankdesk.analysis.rank_reports.overview import history_of
 from rankdesk.analysis.rank_reports.snapshots import take_snapshot
-from rankdesk.analysis.rank_reports.subjects import look_up
-from rankdesk.analysis.rank_reports.survey import survey
+from rankdesk.analysis.rank_reports.subjects import find_subject
+from rankdesk.analysis.rank_reports.survey import survey_home
 from rankdesk.core.actors import SYSTEM
 from rankdesk.merchandising.publishing.publications import publish, roll_back
 from tests.analysis.rank_reports.street import OWNER, SECRET, SUPPORT, add_street, set_priority, today
@@ -17,13 +17,13 @@ from tests.support.stock import add_homes
 def record(desk, days_ago, *, afterwards=False):
     snapshot, now = desk.snapshot(), datetime.now(UTC)
     [market], then = snapshot.markets, now - timedelta(days_ago)
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         return take_snapshot(desk, session, snapshot, market, market.today(then), now if afterwards else then)
 
 
 def history(desk, actor=SUPPORT, home_id="mine"):
-    subject = look_up(desk, actor, home_id)
-    return history_of(desk, subject, survey(desk, subject).figures)
+    subject = find_subject(desk, actor, home_id)
+    return history_of(desk, subject, survey_home(desk, subject).figures)
 
 
 def test_history_shows_each_day_and_keeps_priorities_from_the_owner(desk):
@@ -33,7 +33,7 @@ def test_history_shows_each_day_and_keeps_priorities_from_the_owner(desk):
     record(desk, 1, afterwards=True)
     publish(desk, SYSTEM, "price")
     roll_back(desk, SYSTEM)
-    days = [((today() - one.day).days, one.figures.usual, one.is_simulated) for one in history(desk).days]
+    days = [((today() - one.day).days, one.figures.median, one.is_simulated) for one in history(desk).days]
     assert days == [(3, 61, False), (1, 1, True), (0, 1, False)]
     assert [mark.text for mark in history(desk).marks] == [
         "price went live in place of onion",
@@ -48,7 +48,7 @@ def test_a_day_that_was_recorded_is_never_rewritten_afterwards(desk):
     assert record(desk, 2) == 70
     set_priority(desk, "mine", 90)
     assert record(desk, 2, afterwards=True) is None
-    assert history(desk).days[0].figures.usual == 61
+    assert history(desk).days[0].figures.median == 61
 
 
 def test_a_new_home_never_inherits_the_past_of_a_removed_one(desk):

@@ -10,7 +10,7 @@ from websockets.exceptions import InvalidStatus
 from rankdesk.console import navigation
 from rankdesk.console.widgets import page_paths
 from rankdesk.core.actors import SYSTEM, Role
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from tests.console.access.roles import ADMINS, MANAGERS, STAFF, SUPPORTERS
 from tests.console.access.tab import open_tab
 from tests.console.access.views import PAGES, addresses, pages_of
@@ -61,7 +61,7 @@ def test_every_page_has_an_expectation():
 
 @pytest.mark.parametrize("role", Role)
 def test_a_role_opens_its_own_pages_and_is_offered_only_what_it_may_do(site, role):
-    offered, last_change = set(), changes(site.desk, SYSTEM, limit=1)
+    offered, last_change = set(), list_changes(site.desk, SYSTEM, limit=1)
     with site.tab(role) as tab:
         for name, (roles, _) in PAGES.items():
             for address in addresses(name):
@@ -76,7 +76,7 @@ def test_a_role_opens_its_own_pages_and_is_offered_only_what_it_may_do(site, rol
                         assert tab.open(address, shown.buttons[label]).errors == [], (address, label)
                         tab.open(address)
     assert offered & CONTROLS.keys() == {control for control, roles in CONTROLS.items() if role in roles}
-    assert changes(site.desk, SYSTEM, limit=1) == last_change
+    assert list_changes(site.desk, SYSTEM, limit=1) == last_change
 
 
 def test_an_owner_with_no_homes_yet_meets_no_error(site):

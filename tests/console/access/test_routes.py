@@ -9,12 +9,12 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from rankdesk.admin.accounts.managing import change_account
 from rankdesk.analysis.rank_reports.links import make_link
-from rankdesk.console.access.paths import need_of
+from rankdesk.console.access.paths import required_access
 from rankdesk.console.server import app_options
 from rankdesk.console.session import COOKIE
 from rankdesk.console.widgets.result_map import assets
 from rankdesk.core.actors import SYSTEM, Right, Role
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from tests.console.access.roles import ADMINS, EVERYONE, STAFF
 from tests.console.access.tab import open_tab
 from tests.console.access.town import OTHER, OWN
@@ -40,7 +40,7 @@ ROUTES = {
         ("GET", "/report/x", STRANGERS_TOO, 404),
     ],
     "/result-map/scripts/{edition}/{name}": [
-        ("GET", f"/result-map/scripts/{assets.edition()}/main.js", EVERYONE, 200)
+        ("GET", f"/result-map/scripts/{assets.scripts_hash()}/main.js", EVERYONE, 200)
     ],
     "/result-map/results/{token}/areas": [("GET", "/result-map/results/x/areas", EVERYONE, 404)],
     "/result-map/results/{token}/rows": [("GET", "/result-map/results/x/rows?ranks=1", EVERYONE, 404)],
@@ -60,7 +60,7 @@ STREAMLITS = [
 
 def test_every_route_has_an_expectation_and_an_unlisted_one_is_for_admins():
     assert {route.path for route in app_options()["routes"]} == ROUTES.keys()
-    assert need_of("/new", ["/new"]) is need_of("/new/thing", []) is Right.ADMINISTER
+    assert required_access("/new", ["/new"]) is required_access("/new/thing", []) is Right.ADMINISTER
 
 
 @pytest.mark.parametrize("role", [*Role, None])
@@ -106,7 +106,7 @@ def test_a_click_in_a_tab_that_was_open_before_a_demotion_does_nothing(site):
         change_account(site.desk, SYSTEM, "demoted", role=Role.EXECUTIVE)
         with pytest.raises(ConnectionClosed):
             tab.open("history?kind=Priorities", button)
-    assert changes(site.desk, SYSTEM, limit=1)[0].action == "account"
+    assert list_changes(site.desk, SYSTEM, limit=1)[0].action == "account"
 
 
 def test_streamlits_developer_tools_get_no_answer(site):

@@ -17,12 +17,12 @@ from rankdesk.admin.backups.saving import back_up
 from rankdesk.admin.keys import create_key
 from rankdesk.analysis.comparison.comparing import compare
 from rankdesk.analysis.experiments.managing import create_experiment, stop_experiment
-from rankdesk.analysis.experiments.plans import imported_plan_of
+from rankdesk.analysis.experiments.plans import build_imported_plan
 from rankdesk.analysis.forecast import runs
-from rankdesk.analysis.forecast.plans import plan_of
+from rankdesk.analysis.forecast.plans import build_plan
 from rankdesk.analysis.forecast.task import FORECASTING
-from rankdesk.analysis.rank_reports.links import make_link, working_links
-from rankdesk.analysis.rank_reports.requests import ask_for_a_look
+from rankdesk.analysis.rank_reports.links import active_links, make_link
+from rankdesk.analysis.rank_reports.requests import create_look_request
 from rankdesk.core.actors import SYSTEM, Actor, Role
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.core.settings import Settings
@@ -30,12 +30,12 @@ from rankdesk.ingest.updates.availability import NightsUpdate
 from rankdesk.ingest.updates.homes import HomeUpdate
 from rankdesk.inventory.homes import edit_home
 from rankdesk.inventory.reposts.matches import overrule
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.merchandising.priorities.batches import PriorityUpdate
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.priorities.timeline import priorities_of
 from rankdesk.merchandising.publishing.files import export_text, plan_import, read_file
-from rankdesk.merchandising.publishing.live_status import standing_of
+from rankdesk.merchandising.publishing.live_status import live_status_of
 from rankdesk.merchandising.publishing.publications import publish
 from rankdesk.merchandising.publishing.versions import copy_strategy
 from rankdesk.store.startup import open_desk
@@ -55,8 +55,9 @@ from tests.tracking.events.guests import log_search
 FRONTS = ("api", "cli", "console")
 # These are reached through the services below.
 PLUMBING = {
+    "analysis.forecast.runs.may_cancel",
     "store.desk.begin_change",
-    "store.desk.further_change",
+    "store.desk.nested_change",
     "ingest.pipeline.import_table",
     "ingest.pipeline.run_import",
 }
@@ -81,7 +82,7 @@ WRITES = {
     "analysis.experiments.managing.delete_experiment": (MANAGERS, lambda s: [s.experiment(start=False)]),
     "analysis.experiments.managing.describe_experiment": (
         MANAGERS,
-        lambda s: [s.imported_experiment(), imported_plan_of(split={"A": 1, "B": 1})],
+        lambda s: [s.imported_experiment(), build_imported_plan(split={"A": 1, "B": 1})],
     ),
     "analysis.experiments.managing.publish_arm": (MANAGERS, lambda s: [s.experiment(), "A"]),
     "analysis.experiments.managing.ramp_experiment": (MANAGERS, lambda s: [s.experiment(), 50]),
@@ -89,9 +90,9 @@ WRITES = {
     "analysis.experiments.managing.stop_experiment": (MANAGERS, lambda s: [s.experiment()]),
     "analysis.forecast.runs.cancel_forecast": (MANAGERS, lambda s: [s.forecast("running")]),
     "analysis.learning.runs.cancel_run": (MANAGERS, lambda s: [store_run(s.desk, s.market)]),
-    "analysis.learning.runs.run_here": (MANAGERS, lambda s: [s.market, REPLAY]),
+    "analysis.learning.runs.run_in_process": (MANAGERS, lambda s: [s.market, REPLAY]),
     "analysis.learning.runs.start_run": (MANAGERS, lambda s: [s.market, REPLAY]),
-    "analysis.forecast.runs.forecast_here": (STAFF, lambda s: [s.market, s.forecast_plan()]),
+    "analysis.forecast.runs.run_forecast_in_process": (STAFF, lambda s: [s.market, s.forecast_plan()]),
     "analysis.forecast.runs.save_as_draft": (MANAGERS, lambda s: [s.forecast("finished"), "Try 1", s.word()]),
     "analysis.forecast.runs.start_forecast": (STAFF, lambda s: [s.market, s.forecast_plan()]),
     "merchandising.history.undo": (MANAGERS, lambda s: [s.change()]),
@@ -118,8 +119,8 @@ WRITES = {
         MANAGERS,
         lambda s: [s.file(f"id,hash\nown,{s.number():016x}\n")],
     ),
-    "admin.jobs.runs.queue_now": (MANAGERS, lambda s: ["snapshots"]),
-    "admin.jobs.runs.run_here": (MANAGERS, lambda s: ["snapshots"]),
+    "admin.jobs.runs.queue_job": (MANAGERS, lambda s: ["snapshots"]),
+    "admin.jobs.runs.run_job_here": (MANAGERS, lambda s: ["snapshots"]),
     "admin.keys.create_key": (ADMINS, lambda s: [s.word()]),
     "admin.keys.revoke_key": (ADMINS, lambda s: [s.key()]),
     "ingest.market_deletion.delete_market": (MANAGERS, lambda s: [s.spare_market()]),
@@ -138,7 +139,10 @@ WRITES = {
         MANAGERS,
         lambda s: [Named(seen=s.published_default())],
     ),
-    "merchandising.publishing.publications.cancel": (MANAGERS, lambda s: [s.publication(timedelta(9)).id]),
+    "merchandising.publishing.publications.cancel_publication": (
+        MANAGERS,
+        lambda s: [s.publication(timedelta(9)).id],
+    ),
     "merchandising.publishing.versions.create_strategy": (
         MANAGERS,
         lambda s: [s.word(), s.strategy().strategy],
@@ -150,13 +154,13 @@ WRITES = {
     ),
     "merchandising.publishing.versions.delete_strategy": (MANAGERS, lambda s: [s.strategy().name]),
     "inventory.reposts.matches.overrule": (MANAGERS, lambda s: [add_copy(s.desk, s.word()), "Why"]),
-    "inventory.reposts.matches.take_back": (MANAGERS, lambda s: [s.overruled()]),
+    "inventory.reposts.matches.withdraw_ruling": (MANAGERS, lambda s: [s.overruled()]),
     "analysis.rank_reports.links.make_link": (SUPPORTERS, lambda s: ["own"]),
     "analysis.rank_reports.links.revoke_link": (SUPPORTERS, lambda s: [s.link()]),
-    "analysis.rank_reports.requests.ask_for_a_look": (SUPPORTERS, lambda s: ["own", s.word()]),
+    "analysis.rank_reports.requests.create_look_request": (SUPPORTERS, lambda s: ["own", s.word()]),
     "analysis.rank_reports.requests.close_request": (
         MANAGERS,
-        lambda s: [ask_for_a_look(s.desk, SYSTEM, "own", s.word()), "Done"],
+        lambda s: [create_look_request(s.desk, SYSTEM, "own", s.word()), "Done"],
     ),
     "ingest.updates.availability.update_availability": (MANAGERS, lambda s: [[s.booking()]]),
     "ingest.updates.homes.update_homes": (MANAGERS, lambda s: [[HomeUpdate(id="own", name=s.word())]]),
@@ -166,7 +170,10 @@ WRITES = {
     ),
 }
 # Beside real homes these have nothing to do, so those who get through change nothing either.
-DEMO = {"admin.demo.add_demo": (MANAGERS, lambda s: []), "admin.demo.remove_demo": (MANAGERS, lambda s: [])}
+DEMO = {
+    "admin.demo.markets.add_demo": (MANAGERS, lambda s: []),
+    "admin.demo.markets.remove_demo": (MANAGERS, lambda s: []),
+}
 READS = {
     "admin.accounts.managing.password_changed_by": (ADMINS, lambda s: [s.login(), 0]),
     "ingest.market_deletion.preview_deletion": (MANAGERS, lambda s: [s.spare_market()]),
@@ -195,14 +202,14 @@ READS = {
     "analysis.forecast.runs.get_forecast": (STAFF, lambda s: [s.forecast("finished")]),
     "analysis.forecast.runs.latest_forecast": (STAFF, lambda s: [s.market, []]),
     "analysis.learning.runs.list_runs": (STAFF, lambda s: [s.market]),
-    "analysis.learning.runs.run_under_way": (STAFF, lambda s: [1]),
+    "analysis.learning.runs.find_running": (STAFF, lambda s: [1]),
     "analysis.forecast.runs.list_forecasts": (STAFF, lambda s: []),
     "inventory.health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
-    "merchandising.history.changes": (STAFF, lambda s: []),
+    "merchandising.history.list_changes": (STAFF, lambda s: []),
     "merchandising.history.priority_steps": (STAFF, lambda s: [s.change()]),
     "merchandising.history.undone_by": (STAFF, lambda s: [s.change()]),
     "merchandising.history.recent_imports": (STAFF, lambda s: []),
-    "admin.jobs.runs.board": (STAFF, lambda s: []),
+    "admin.jobs.runs.jobs_overview": (STAFF, lambda s: []),
     "admin.keys.list_keys": (ADMINS, lambda s: []),
     "merchandising.priorities.edits.overrides_of": (STAFF, lambda s: [[s.edit()]]),
     "merchandising.priorities.sheet_export.export_priorities": (STAFF, lambda s: [query_of(s.desk)]),
@@ -210,14 +217,14 @@ READS = {
     "merchandising.priorities.timeline.changes_since": (STAFF, lambda s: [s.market, 0]),
     "merchandising.priorities.timeline.market_priorities": (STAFF, lambda s: [s.market, TODAY]),
     "merchandising.priorities.timeline.priorities_of": (STAFF, lambda s: ["own", TODAY]),
-    "merchandising.priorities.timeline.timeline": (STAFF, lambda s: [s.market, TODAY]),
+    "merchandising.priorities.timeline.dated_timeline": (STAFF, lambda s: [s.market, TODAY]),
     "analysis.rank_reports.lookup.find_homes": (EVERYONE, lambda s: []),
-    "analysis.rank_reports.links.working_links": (SUPPORTERS, lambda s: ["own"]),
-    "analysis.rank_reports.method.markets_of": (EVERYONE, lambda s: []),
-    "analysis.rank_reports.prospects.prospect": (STAFF, lambda s: [NASHVILLE, "36.16, -86.78", {}]),
+    "analysis.rank_reports.links.active_links": (SUPPORTERS, lambda s: ["own"]),
+    "analysis.rank_reports.method.markets_for_actor": (EVERYONE, lambda s: []),
+    "analysis.rank_reports.prospects.build_prospect": (STAFF, lambda s: [NASHVILLE, "36.16, -86.78", {}]),
     "analysis.rank_reports.requests.closed_requests": (STAFF, lambda s: []),
     "analysis.rank_reports.requests.open_requests": (STAFF, lambda s: []),
-    "analysis.rank_reports.subjects.look_up": (STAFF, lambda s: ["other"]),
+    "analysis.rank_reports.subjects.find_subject": (STAFF, lambda s: ["other"]),
 }
 EXPECTED = WRITES | DEMO | READS
 
@@ -311,23 +318,23 @@ class Shop:
 
     def plan(self):
         return plan_import(
-            self.snapshot.library, read_file(export_text(self.strategy()).encode(), self.word())
+            self.snapshot.registry, read_file(export_text(self.strategy()).encode(), self.word())
         )
 
     def publication(self, wait=None):
         publish(self.desk, SYSTEM, self.strategy().name, at=wait and datetime.now(UTC) + wait)
-        return max(self.snapshot.library.publications, key=lambda one: one.id)
+        return max(self.snapshot.registry.publications, key=lambda one: one.id)
 
     def published_default(self):
         self.publication()
-        return standing_of(self.snapshot, None, datetime.now(UTC))
+        return live_status_of(self.snapshot, None, datetime.now(UTC))
 
     def search(self):
         log_search(self.desk, search_id := self.word())
         return search_id
 
     def experiment(self, start=True):
-        for running in self.snapshot.library.running.values():
+        for running in self.snapshot.registry.running_experiments.values():
             stop_experiment(self.desk, SYSTEM, running.name)
         create_experiment(self.desk, SYSTEM, trials.plan(name := self.word(), enrolment=10), start=start)
         return name
@@ -340,7 +347,7 @@ class Shop:
         return store_forecast(self.desk, self.market, state)
 
     def forecast_plan(self):
-        return plan_of([self.snapshot.library.find("distance")], months=1, searches=30, runs=3)
+        return build_plan([self.snapshot.registry.find("distance")], months=1, searches=30, runs=3)
 
     def backup(self):
         path = self.file("", "zip")
@@ -353,7 +360,7 @@ class Shop:
 
     def link(self):
         make_link(self.desk, SYSTEM, "own")
-        return working_links(self.desk, SYSTEM, "own")[0].id
+        return active_links(self.desk, SYSTEM, "own")[0].id
 
 
 @pytest.fixture(scope="module")
@@ -395,7 +402,7 @@ def test_a_service_lets_in_its_roles_alone_and_records_who_wrote(shop, name):
         else:
             let_in.add(role)
             arguments = None
-        if changes(shop.desk, SYSTEM, limit=1)[0].actor == actor.name:
+        if list_changes(shop.desk, SYSTEM, limit=1)[0].actor == actor.name:
             recorded.add(role)
     assert let_in == allowed
     assert recorded == (allowed if name in WRITES else set())

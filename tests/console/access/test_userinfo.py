@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from rankdesk.admin.accounts.identities import is_complete, with_userinfo
+from rankdesk.admin.accounts.identities import has_email_claims, with_userinfo
 from rankdesk.admin.accounts.managing import create_account
 from rankdesk.core.actors import SYSTEM, Role
 
@@ -44,4 +44,4 @@ def test_a_proof_counts_only_for_the_address_that_came_with_it(claims, userinfo,
 
 
 def test_a_token_that_says_unverified_is_final():
-    assert is_complete(TOKEN | {"email_verified": False})
+    assert has_email_claims(TOKEN | {"email_verified": False})

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.analysis.experiments.complaints import record_complaint
 from rankdesk.analysis.experiments.managing import create_experiment
-from rankdesk.analysis.rank_reports.requests import ask_for_a_look, close_request
+from rankdesk.analysis.rank_reports.requests import close_request, create_look_request
 from rankdesk.core.actors import SYSTEM, Actor, Role
 from rankdesk.inventory.reposts.matches import overrule
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
@@ -63,9 +63,9 @@ def build_town(desk):
         copy_strategy(desk, staff, "priority", name)
     publish(desk, staff, STRATEGY, MARKET, reason=marked("Unsaid"))
     publish(desk, staff, DRAFT, at=datetime.now(UTC) + timedelta(400), reason=marked("Unsaid"))
-    close_request(desk, staff, ask_for_a_look(desk, staff, OWN, marked("Unsaid")), marked("Unsaid"))
-    ask_for_a_look(desk, staff, OWN, marked("Unsaid"))
-    run_here(desk, staff, "snapshots", day=today - timedelta(3))
+    close_request(desk, staff, create_look_request(desk, staff, OWN, marked("Unsaid")), marked("Unsaid"))
+    create_look_request(desk, staff, OWN, marked("Unsaid"))
+    run_job_here(desk, staff, "snapshots", day=today - timedelta(3))
     market = desk.snapshot().market(MARKET)
     for kind in ("forecast", "frontier"):
         store_forecast(desk, market, "finished", kind, rival=DRAFT, asked_by=staff.name)

@@ -87,7 +87,9 @@ def test_on_supabase_only_the_projects_own_objects_stay_open(supabase):
 
 def test_on_supabase_a_later_migration_opens_nothing(supabase, tmp_path, monkeypatch):
     folder = shutil.copytree(schema.FOLDER, tmp_path / "migrations")
-    (folder / "versions" / "9000_later.py").write_text(LATER_MIGRATION.format(last=schema.revisions()[-1]))
+    (folder / "versions" / "9000_later.py").write_text(
+        LATER_MIGRATION.format(last=schema.migration_ids()[-1])
+    )
     start(supabase)
     monkeypatch.setattr(schema, "FOLDER", folder)
     start(supabase)
@@ -108,7 +110,7 @@ def test_on_supabase_a_later_migration_opens_nothing(supabase, tmp_path, monkeyp
     ],
 )
 def test_another_programs_database_gets_one_line_and_is_left_untouched(new_database, theirs, cause):
-    run(url := new_database(), theirs.format(last=schema.revisions()[-1]))
+    run(url := new_database(), theirs.format(last=schema.migration_ids()[-1]))
     before = open_to(url, "pg_read_all_data")
     with pytest.raises(RankdeskError, match=f"{cause}.*Name an empty database") as refusal:
         start(url)

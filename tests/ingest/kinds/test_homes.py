@@ -3,12 +3,12 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from rankdesk.admin.demo import DEMO_MARKET
+from rankdesk.admin.demo.markets import DEMO_MARKET
 from rankdesk.core.actors import Actor, Role
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.ingest.options import Options
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from strategies.index.priorities import Priority
 from tests.ingest.files import LONG_ID, SAMPLES, everything, stored_homes
@@ -30,7 +30,9 @@ def test_an_update_changes_only_the_file_s_columns_and_never_priorities(stocked,
     before["007"]["price"], before["33"]["price"] = 200, None
     assert stored_homes(stocked) == before
     assert (everything(stocked)["priorities"], detail(stocked, "007", "priority")) == (priorities, 90)
-    assert changes(stocked, actor)[0].summary == "Imported 3 homes into Asheville: 2 changed, 1 unchanged"
+    assert (
+        list_changes(stocked, actor)[0].summary == "Imported 3 homes into Asheville: 2 changed, 1 unchanged"
+    )
 
 
 def test_an_empty_cell_clears_an_attribute_but_not_whether_a_home_is_active(desk, actor, file):

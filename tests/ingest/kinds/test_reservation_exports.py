@@ -155,7 +155,7 @@ def test_a_name_must_fit_exactly_one_home_of_the_market(read):
         read(header, f"Shared name,{STAY}")
     assert stays(read(header, f"Shared name,{STAY}", market="Berlin")) == [("B1", None, HELD)]
     spans = read(header, f"Twin,{STAY}", f"Fir Cabin,{STAY}", skip_bad_rows=True)
-    assert (spans.doubted, spans.has_strays) == ({"205", "206"}, True)
+    assert (spans.homes_with_bad_rows, spans.has_unidentified_rows) == ({"205", "206"}, True)
 
 
 def test_a_skipped_room_of_a_reservation_keeps_its_nights(cabins, actor, file):

@@ -11,9 +11,17 @@ from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.ingest.kinds.calendar.importer import import_calendar
 from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
-from rankdesk.inventory.reservations import Listed, Reservation, after_list, held_nights
+from rankdesk.inventory.reservations import ImportedReservations, Reservation, held_nights, merge_reservations
 from rankdesk.merchandising.history import undo
-from rankdesk.store.packed_calendars import Nights, blocked_in, merge, night_set, pack, runs_of, with_blocked
+from rankdesk.store.packed_calendars import (
+    CalendarPatch,
+    blocked_night_set,
+    merge_calendar,
+    night_set,
+    pack_calendar,
+    runs_of,
+    with_blocked,
+)
 from tests.ingest.files import blocked_nights, everything
 from tests.support.stock import order_of
 
@@ -234,16 +242,16 @@ RESERVATIONS = st.frozensets(
 
 @given(RESERVATIONS, RESERVATIONS)
 def test_a_list_holds_its_nights_frees_none_that_is_held_and_changes_nothing_the_second_time(stored, listed):
-    after, freed = after_list(stored, Listed(set(listed)))
+    after, freed = merge_reservations(stored, ImportedReservations(set(listed)))
     assert held_nights(listed) & ~held_nights(after) == 0 == freed & held_nights(after)
     assert held_nights(stored) & ~held_nights(after) & ~freed == 0
-    assert after_list(after, Listed(set(listed))) == (after, 0)
+    assert merge_reservations(after, ImportedReservations(set(listed))) == (after, 0)
 
 
 @given(st.integers(DAY, DAY + 70), st.lists(st.booleans(), min_size=1, max_size=150))
 def test_sets_of_nights_agree_with_packed_calendars(first, flags):
-    calendar = pack(first, np.array(flags), first + len(flags))
-    nights = blocked_in(calendar)
+    calendar = pack_calendar(first, np.array(flags), first + len(flags))
+    nights = blocked_night_set(calendar)
     assert [night - first for run in runs_of(nights) for night in range(*run)] == np.flatnonzero(
         flags
     ).tolist()
@@ -251,7 +259,7 @@ def test_sets_of_nights_agree_with_packed_calendars(first, flags):
 
 
 def test_only_a_calendar_of_free_nights_makes_earlier_nights_bookable():
-    stored = pack(DAY, np.zeros(5, bool), DAY + 4)
-    assert merge(stored, Nights(DAY - 9, np.ones(2, bool))) == stored
-    earlier = merge(stored, Nights(DAY - 9, np.zeros(2, bool), ends=True))
-    assert (earlier.first_night, runs_of(blocked_in(earlier))) == (DAY - 9, [(DAY - 7, DAY)])
+    stored = pack_calendar(DAY, np.zeros(5, bool), DAY + 4)
+    assert merge_calendar(stored, CalendarPatch(DAY - 9, np.ones(2, bool))) == stored
+    earlier = merge_calendar(stored, CalendarPatch(DAY - 9, np.zeros(2, bool), ends=True))
+    assert (earlier.first_night, runs_of(blocked_night_set(earlier))) == (DAY - 9, [(DAY - 7, DAY)])

@@ -7,7 +7,7 @@ from rankdesk.ingest.updates.availability import NightsUpdate, update_availabili
 from rankdesk.ingest.updates.batches import Updated
 from rankdesk.ingest.updates.homes import HomesUpdated, HomeUpdate, update_homes
 from rankdesk.inventory.markets import rename_areas
-from rankdesk.merchandising.history import changes, undo
+from rankdesk.merchandising.history import list_changes, undo
 from rankdesk.merchandising.priorities.batches import PrioritiesUpdated, PriorityUpdate, update_priorities
 from rankdesk.merchandising.priorities.timeline import priorities_of
 from tests.strategies.builders import home
@@ -33,7 +33,7 @@ def test_homes_are_added_and_changed_and_what_is_left_out_stays(desk, actor):
         HomeUpdate(id="c", **PLACED, area="Gulch", tags=["Pool", "Pool"]),
     ]
     done = update_homes(desk, actor, updates)
-    assert done == HomesUpdated(changes(desk, actor, text="a and c")[0].id, 1, 1, 1, without_calendar=[])
+    assert done == HomesUpdated(list_changes(desk, actor, text="a and c")[0].id, 1, 1, 1, without_calendar=[])
     assert update_homes(desk, actor, updates) == HomesUpdated(None, 0, 0, 3, [])
     update_homes(desk, actor, [HomeUpdate(id="a", attributes={"view": None})])
     rename_areas(desk, actor, "Nashville", {"Gulch": "The Gulch"})

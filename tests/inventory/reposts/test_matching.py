@@ -3,9 +3,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from rankdesk.inventory.reposts.addresses import normalised
+from rankdesk.inventory.reposts.addresses import normalize_address
 from rankdesk.inventory.reposts.matching import Listing, find_copies
-from rankdesk.inventory.reposts.pictures import pictures_of
+from rankdesk.inventory.reposts.pictures import cluster_photos
 
 HASHES = dict(
     zip("LGPabcdefgh", np.random.default_rng(1).integers(-(2**63), 2**63, 11).tolist(), strict=True)
@@ -23,7 +23,7 @@ HASHES = dict(
     ],
 )
 def test_an_address_is_the_same_however_it_is_typed(one, other):
-    assert normalised(one).agrees_with(normalised(other))
+    assert normalize_address(one).agrees_with(normalize_address(other))
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_an_address_is_the_same_however_it_is_typed(one, other):
     ],
 )
 def test_another_unit_or_place_is_another_address(one, other):
-    assert not normalised(one).agrees_with(normalised(other))
+    assert not normalize_address(one).agrees_with(normalize_address(other))
 
 
 def test_pictures_are_those_that_comparing_every_pair_finds():
@@ -54,7 +54,7 @@ def test_pictures_are_those_that_comparing_every_pair_finds():
     for one, other in combinations(range(len(hashes)), 2):
         if streets[one] == streets[other] and int(hashes[one] ^ hashes[other]).bit_count() <= 6:
             expected[expected == expected[other]] = expected[one]
-    found = pictures_of(streets, hashes)
+    found = cluster_photos(streets, hashes)
     assert 80 < len(set(expected)) < 220
     assert ((found[:, None] == found) == (expected[:, None] == expected)).all()
 
@@ -62,7 +62,9 @@ def test_pictures_are_those_that_comparing_every_pair_finds():
 def copies(*photos, address="12 Main St", apart=None, bedrooms=()):
     """Each home's photos as letters, oldest home first. Gives each copy's place with its original's."""
     listings = [
-        Listing(str(place), 1, normalised(address), [HASHES[one] for one in own], dict(bedrooms).get(place))
+        Listing(
+            str(place), 1, normalize_address(address), [HASHES[one] for one in own], dict(bedrooms).get(place)
+        )
         for place, own in enumerate(photos)
     ]
     return {int(one.home_id): int(one.original_id) for one in find_copies(listings, apart or {})}

@@ -11,8 +11,8 @@ from rankdesk.core.actors import Actor, Role
 from rankdesk.core.errors import ConflictError
 from rankdesk.ingest.updates.homes import HomeUpdate, update_homes
 from rankdesk.inventory.homes import edit_home
-from rankdesk.inventory.reposts.matches import overrule, reposts_in, take_back
-from rankdesk.merchandising.history import changes, undo
+from rankdesk.inventory.reposts.matches import overrule, reposts_in, withdraw_ruling
+from rankdesk.merchandising.history import list_changes, undo
 from tests.inventory.reposts.photos import add_photos, photo
 from tests.strategies.builders import home
 from tests.support.browsing import click_twice, press, visit
@@ -105,7 +105,7 @@ def test_matches_follow_every_way_of_changing_a_home(desk, actor, matched, comma
     assert hidden(desk) == {"copy"}
     edit_home(desk, actor, "old", {"address": "9 Oak Avenue"})
     assert hidden(desk) == {"elsewhere"}
-    undo(desk, actor, changes(desk, actor)[0].id)
+    undo(desk, actor, list_changes(desk, actor)[0].id)
     assert hidden(desk) == {"copy"}
     update_homes(desk, actor, [HomeUpdate(id="old", address=None)])
     assert not hidden(desk)
@@ -122,7 +122,7 @@ def test_an_overruled_match_outlasts_new_photos_until_it_is_taken_back(desk, act
     assert "Give a reason" in command("reposts", "overrule", "copy", "--reason", " ").err
     assert "not matched" in command("reposts", "overrule", "elsewhere", "--reason", "Why").err
     assert command("reposts", "overrule", "copy", "--reason", "Twin flats").code == 0
-    record = changes(desk, actor)[0]
+    record = list_changes(desk, actor)[0]
     assert (record.summary, record.reason) == ("Ruled that home copy is no copy of old", "Twin flats")
     add_photos(desk, {"copy": [-1, 0]})
     assert not hidden(desk)
@@ -168,9 +168,9 @@ def test_taking_a_ruling_back_twice_spares_the_rulings_about_other_homes(desk, a
         overrule(desk, actor, home_id, "Twin flats")
     market = desk.snapshot().market("Nashville")
     latest, other = reposts_in(desk, actor, market).overruled
-    take_back(desk, COLLEAGUE, "copy", ruling_id=latest.id)
+    withdraw_ruling(desk, COLLEAGUE, "copy", ruling_id=latest.id)
     with pytest.raises(ConflictError, match="bo has since"):
-        take_back(desk, actor, "copy", ruling_id=latest.id)
+        withdraw_ruling(desk, actor, "copy", ruling_id=latest.id)
     assert reposts_in(desk, actor, market).overruled == [other]
 
 
@@ -200,8 +200,8 @@ def test_each_form_of_the_page_opens_afresh_and_writes_once(
     click_twice(page.get_by_role("button", name="Take back"))
     expect(page.get_by_text("1 re-post of 1 home")).to_be_visible()
     expect(page.get_by_text("Nothing was")).to_have_count(0)
-    assert [one.action for one in changes(desk, actor)[:4]] == ["repost", "repost", "import", "import"]
-    assert changes(desk, actor)[3].summary == "Added homes"
+    assert [one.action for one in list_changes(desk, actor)[:4]] == ["repost", "repost", "import", "import"]
+    assert list_changes(desk, actor)[3].summary == "Added homes"
 
     page.get_by_text("Matches", exact=True).first.click()
     press(page, "Not a re-post")

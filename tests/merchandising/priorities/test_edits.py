@@ -8,14 +8,14 @@ import pytest
 from rankdesk.core.actors import Actor, Role
 from rankdesk.core.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.inventory.markets import edit_market
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.merchandising.priorities.edits import (
     Edit,
     PriorityConflictError,
     end_priorities,
     save_priorities,
 )
-from rankdesk.merchandising.priorities.timeline import priorities_of, state_on, timeline
+from rankdesk.merchandising.priorities.timeline import dated_timeline, priorities_of, state_on
 from rankdesk.store.desk import Desk
 from strategies.engine import rank
 from strategies.index.priorities import Priority
@@ -35,7 +35,7 @@ def _homes(desk):
 def test_a_priority_reorders_and_is_there_for_the_next_process(desk, actor):
     save_priorities(desk, actor, [Edit("c", Priority(80))], "New sofa")
     assert order_of(desk) == order_of(Desk(desk.engine, desk.settings)) == ["c", "a", "b"]
-    change = changes(desk, actor)[0]
+    change = list_changes(desk, actor)[0]
     assert (change.actor, change.summary, change.reason) == (
         "tester",
         "Set the priority of home c to 80",
@@ -145,7 +145,7 @@ def test_concurrent_editors_lose_no_increment(desk):
     with ThreadPoolExecutor(editors) as pool:
         assert sum(pool.map(add_one_each_round, range(editors))) >= editors - 1
     assert detail(desk, "a", "priority") == 50 + editors * rounds
-    assert len(changes(desk, OTHER, actions=["priority"])) == editors * rounds
+    assert len(list_changes(desk, OTHER, actions=["priority"])) == editors * rounds
 
 
 @pytest.mark.parametrize(
@@ -190,7 +190,7 @@ def test_the_timeline_tells_live_ending_and_coming_apart(desk, actor):
     windows = [("a", 1, 30), ("a", 1, 9), ("b", 1, 16), ("c", 11, 31)]
     edits = [Edit(one, Priority(70, MARCH[first], MARCH[last])) for one, first, last in windows]
     save_priorities(desk, actor, [*edits, Edit("b", Priority(60))], "Spring")
-    found = timeline(desk, actor, desk.snapshot().markets[0], MARCH[10])
+    found = dated_timeline(desk, actor, desk.snapshot().markets[0], MARCH[10])
     assert [(one.home_id, state_on(MARCH[10], one.priority), one.author) for one in found] == [
         ("b", "Ending soon", "tester"),
         ("a", "Live", "tester"),

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.priorities.exposure import POOR_SCORE
 from rankdesk.merchandising.priorities.needs import homes_in_need
-from rankdesk.merchandising.priorities.remedies import remedies
+from rankdesk.merchandising.priorities.remedies import find_remedies
 from rankdesk.merchandising.priorities.table import homes_table
 from strategies.index.priorities import Priority
 from tests.strategies.builders import home
@@ -45,7 +45,7 @@ def test_a_home_that_is_seen_gets_a_remedy_and_one_that_is_not_a_boost(street, a
         query = query_of(street)
         about = query.snapshot.catalog, query.search.market, now
         needs = {about[0].homes["id"][need.row]: need for need in homes_in_need(*about)}
-        return needs, {one.home_id: one.advice for one in remedies(*about)}
+        return needs, {one.home_id: one.advice for one in find_remedies(*about)}
 
     now = datetime.now(UTC)
     needs, _ = advice(now)
@@ -78,7 +78,7 @@ def test_a_cheap_home_that_sells_as_often_as_the_others_is_not_passed_over(desk,
     query = query_of(desk)
     homes = query.snapshot.catalog.homes
     assert homes["rpv_30d"][homes.rows_of(["sells"])] < POOR_SCORE
-    found = remedies(query.snapshot.catalog, query.search.market, query.search.now)
+    found = find_remedies(query.snapshot.catalog, query.search.market, query.search.now)
     assert [one.home_id for one in found] == ["sits"]
 
 

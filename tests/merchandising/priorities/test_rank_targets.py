@@ -43,9 +43,9 @@ def test_it_agrees_with_trying_every_priority(name):
     present = rank(catalog, strategy, search)
     for home_id in ("h0", "h1", "h2", "h3", "h4"):
         ranks = [
-            rank(catalog.changed(priorities={home_id: [Priority(score)]}), strategy, search).home_ids.index(
-                home_id
-            )
+            rank(
+                catalog.with_changes(priorities={home_id: [Priority(score)]}), strategy, search
+            ).home_ids.index(home_id)
             + 1
             for score in range(101)
         ]

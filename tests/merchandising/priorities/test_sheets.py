@@ -6,7 +6,7 @@ from python_calamine import CalamineWorkbook
 
 from rankdesk.core.errors import ConflictError
 from rankdesk.ingest.options import Options
-from rankdesk.merchandising.history import changes, recent_imports, undo
+from rankdesk.merchandising.history import list_changes, recent_imports, undo
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.priorities.sheet_import import import_priorities
 from rankdesk.merchandising.priorities.timeline import priorities_of
@@ -61,7 +61,7 @@ def test_history_lists_a_sheet_among_the_imports(desk, actor, tmp_path):
     save_priorities(desk, actor, [Edit("007", Priority(60))], "By hand")
     (path := tmp_path / "fair.csv").write_text("id,priority\nc,80\n")
     import_priorities(desk, actor, path)
-    reasons = [change.reason for change in changes(desk, actor, actions=["import"])]
+    reasons = [change.reason for change in list_changes(desk, actor, actions=["import"])]
     assert "From fair.csv" in reasons and "By hand" not in reasons
 
 
@@ -83,7 +83,7 @@ def test_an_edited_export_is_previewed_imported_once_and_undone(desk, actor, com
         (Priority(80), "=Sofa"),
         (Priority(90, None, date(2090, 2, 1)), "Monday"),
     ]
-    undo(desk, actor, changes(desk, actor)[0].id)
+    undo(desk, actor, list_changes(desk, actor)[0].id)
     assert scores(desk) == [50, 50, 50]
 
 

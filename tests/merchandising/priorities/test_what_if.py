@@ -3,8 +3,8 @@ from datetime import date
 from rankdesk.inventory.markets import edit_market
 from rankdesk.merchandising.priorities.crowding import crowding_warning
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
-from rankdesk.merchandising.priorities.table import Narrowing, homes_table, narrowed
-from rankdesk.merchandising.priorities.what_if import overruled, what_if
+from rankdesk.merchandising.priorities.table import TableFilters, filter_table, homes_table
+from rankdesk.merchandising.priorities.what_if import count_overruled, what_if
 from strategies.index.priorities import Priority
 from tests.strategies.builders import home, ranked
 from tests.support.stock import add_homes, query_of
@@ -43,7 +43,7 @@ def test_it_is_what_saving_then_gives(desk, actor):
         Edit("h8", Priority(99, date(2090, 4, 1))),
     ]
     outcome = what_if(query_of(desk, as_of="2090-03-05").run(), edits)
-    assert overruled(outcome.ranking, edits) == 1
+    assert count_overruled(outcome.ranking, edits) == 1
     save_priorities(desk, actor, edits, "After")
     assert query_of(desk, as_of="2090-03-05").run().home_ids == outcome.ranking.home_ids
     assert outcome.ranking.home_ids == ["h7", "h6", "h1", "h2", "h3", "h4", "h8", "h5"]
@@ -94,7 +94,7 @@ def test_the_table_narrows_by_each_column(actor):
     table = homes_table(actor, present)
 
     def ids(**by):
-        return narrowed(table, present, Narrowing(**by))["id"].tolist()
+        return filter_table(table, present, TableFilters(**by))["id"].tolist()
 
     assert ids() == ["b", "a", "c"]
     assert (

@@ -1,7 +1,7 @@
 """Small changes to strategies, and what guests get after them."""
 
 from rankdesk.core.actors import Actor, Role
-from rankdesk.search.searches import parse_search, prepare
+from rankdesk.search.searches import parse_search, prepare_query
 from strategies.strategy import Strategy
 
 ANA = Actor("Ana", Role.ADMIN)
@@ -21,4 +21,4 @@ def with_capacity_weight(version, weight):
 
 
 def guests_get(desk, market="Nashville", **search):
-    return prepare(desk, parse_search(market=market, **search)).version.reference
+    return prepare_query(desk, parse_search(market=market, **search)).version.reference

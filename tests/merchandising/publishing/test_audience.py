@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from rankdesk.analysis.experiments.managing import create_experiment
-from rankdesk.analysis.experiments.plans import plan_of
+from rankdesk.analysis.experiments.plans import build_plan
 from rankdesk.merchandising.publishing.audience import audience_of
 from rankdesk.merchandising.publishing.publications import publish
 
@@ -13,7 +13,7 @@ NEW_YEAR, JUNE = (datetime(2090, month, 1, 12, tzinfo=UTC) for month in (1, 6))
 
 def said(desk, name="newest", market=None, **more):
     snapshot = desk.snapshot()
-    version, place = name and snapshot.library.find(name), market and snapshot.market(market)
+    version, place = name and snapshot.registry.find(name), market and snapshot.market(market)
     return audience_of(snapshot, version, place, datetime.now(UTC), **more).sentences
 
 
@@ -66,7 +66,7 @@ def test_following_the_default_lasts_until_the_markets_own_schedule(desk, actor)
 def test_a_running_experiment_keeps_its_visitors(desk, actor, enrolment, words):
     arms = [{"strategy": "onion"}, {"strategy": "price"}]
     create_experiment(
-        desk, actor, plan_of(name="Cheap", market="Basel", arms=arms, enrolment=enrolment), start=True
+        desk, actor, build_plan(name="Cheap", market="Basel", arms=arms, enrolment=enrolment), start=True
     )
     basel, nashville = said(desk)
     assert words in basel

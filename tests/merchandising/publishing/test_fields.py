@@ -10,11 +10,11 @@ from strategies.signals import SIGNAL_TYPES
 def form(model, unit):
     import streamlit as st
 
-    from rankdesk.console.strategies.fields import Fields
+    from rankdesk.console.strategies.fields import SettingInputs
     from rankdesk.merchandising.publishing.settings import settings_of
 
     values = st.session_state.setdefault("values", model().model_dump(mode="json"))
-    Fields({}, unit, ["price"]).grid(settings_of(model), values, ("signals", 0))
+    SettingInputs({}, unit, ["price"]).grid(settings_of(model), values, ("signals", 0))
 
 
 def opened(model, unit="mi"):

@@ -12,7 +12,7 @@ from tests.strategies.builders import home, ranked
 
 
 def imported(desk, actor, content, name=None):
-    return import_strategy(desk, actor, plan_import(desk.snapshot().library, read_file(content, name)))
+    return import_strategy(desk, actor, plan_import(desk.snapshot().registry, read_file(content, name)))
 
 
 def test_a_format_1_file_keeps_its_meaning(example):
@@ -23,7 +23,7 @@ def test_a_format_1_file_keeps_its_meaning(example):
 
 
 def test_what_is_exported_imports_as_the_same_strategy(desk, actor, example):
-    originals = [imported(desk, actor, example.read_bytes()), *map(desk.snapshot().library.find, BUILT_IN)]
+    originals = [imported(desk, actor, example.read_bytes()), *map(desk.snapshot().registry.find, BUILT_IN)]
     for original in originals:
         copy = imported(desk, actor, export_text(original).encode(), f"{original.name} again")
         assert (copy.strategy, copy.description) == (original.strategy, original.description)
@@ -40,11 +40,11 @@ def test_a_file_with_a_known_name_becomes_its_next_version_once(desk, actor, sum
     assert [imported(desk, actor, example.read_bytes(), "SUMMER").reference for _ in range(2)] == [
         "Summer@2"
     ] * 2
-    assert desk.snapshot().library.find("Summer@1").strategy == summer.strategy
+    assert desk.snapshot().registry.find("Summer@1").strategy == summer.strategy
 
 
 def test_an_import_does_not_bury_a_version_saved_since_its_preview(desk, actor, summer, example):
-    plan = plan_import(desk.snapshot().library, read_file(example.read_bytes(), "Summer"))
+    plan = plan_import(desk.snapshot().registry, read_file(example.read_bytes(), "Summer"))
     save_version(desk, actor, summer, with_capacity_weight(summer, 40))
     with pytest.raises(ConflictError):
         import_strategy(desk, actor, plan)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from rankdesk.inventory.homes import edit_home
 from rankdesk.inventory.markets import edit_market
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
 from rankdesk.merchandising.publishing.publications import publish
 from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy, save_version
@@ -51,7 +51,7 @@ def dismiss(page):
 
 
 def plans(desk):
-    return desk.snapshot().library.scheduled(datetime.now(UTC))
+    return desk.snapshot().registry.scheduled(datetime.now(UTC))
 
 
 def test_publishing_never_replaces_a_colleagues_strategy_unseen(desk, actor, summer, console, page):
@@ -157,7 +157,7 @@ def test_the_page_opens_on_the_live_version_and_deletes_only_what_it_showed(
     expect(dialog).to_contain_text("2 versions")
     double_click(page, button(dialog, "Delete strategy"))
     expect(page.get_by_role("heading", name="Summer")).to_be_visible()
-    assert desk.snapshot().library.named("Winter") is None
+    assert desk.snapshot().registry.latest_named("Winter") is None
 
     click(page, "New strategy")
     enter(dialog, "Name", "Never mind")
@@ -204,7 +204,7 @@ def test_a_double_click_adds_or_removes_one_ring_and_bad_numbers_stop_the_save(d
     click(page, "Save")
     double_click(page, button(page.get_by_role("dialog"), "Save version"))
     expect(page.get_by_text("Saved Mine (version 2)")).to_be_visible()
-    rings = desk.snapshot().library.find("Mine").strategy.onion.rings
+    rings = desk.snapshot().registry.find("Mine").strategy.onion.rings
     assert [(ring.edge_miles, ring.take) for ring in rings] == [(0.25, 4), (15, 10), (20, 10)]
 
 
@@ -240,7 +240,7 @@ def test_signals_come_and_go_one_at_a_time_and_drops_are_listed_first(desk, acto
     dialog.get_by_label("Name").fill("Autumn")
     double_click(page, button(dialog, "Save strategy"))
     expect(page.get_by_role("combobox", name="Strategy")).to_have_value("Autumn")
-    assert desk.snapshot().library.find("Autumn").strategy.signals[-1].cap == 7
+    assert desk.snapshot().registry.find("Autumn").strategy.signals[-1].cap == 7
 
 
 @pytest.mark.slow
@@ -262,7 +262,7 @@ def test_a_file_is_imported_once_and_never_over_a_version_unseen(desk, summer, e
     expect(dialog).to_contain_text(re.compile("saved as version 3 of Summer.*Ana saved version 2", re.S))
     send_twice(button(dialog, "Import strategy"))
     expect(page.get_by_text("Imported Summer (version 3).")).to_be_visible()
-    assert desk.snapshot().library.find("Summer").number == 3
+    assert desk.snapshot().registry.find("Summer").number == 3
 
 
 @pytest.mark.slow
@@ -274,7 +274,7 @@ def test_undo_takes_back_the_change_that_was_shown_once(desk, actor, console, pa
     panel = page.locator(".st-key-change_panel")
     expect(panel).to_contain_text(re.compile(r"Edited home Basel-3.*Undid change.*Home no\. 3", re.S))
     expect(panel.get_by_role("button", name="Undo")).to_have_count(0)
-    assert [change.summary.split()[0] for change in changes(desk, actor, limit=3)] == [
+    assert [change.summary.split()[0] for change in list_changes(desk, actor, limit=3)] == [
         "Undid",
         *["Edited"] * 2,
     ]

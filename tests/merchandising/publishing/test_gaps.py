@@ -1,4 +1,4 @@
-from rankdesk.merchandising.publishing.gaps import gaps, trained_in
+from rankdesk.merchandising.publishing.gaps import data_gap_warnings, training_markets
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
 from tests.analysis.learning.test_signal import model, with_model
@@ -9,8 +9,8 @@ def test_a_model_is_flagged_outside_the_market_that_it_learned_from():
     catalog, origin = with_model([home("a")]), model().market
     strategy = Strategy(signals=[LearnedSignal(model=model().key)])
     own, other = markets_of({name: {"centre": (0, 0)} for name in (origin, "Basel")})
-    assert trained_in(catalog, strategy) == [origin]
-    assert gaps(catalog, strategy, [own]) == []
-    assert gaps(catalog, strategy, [own, other]) == [
+    assert training_markets(catalog, strategy) == [origin]
+    assert data_gap_warnings(catalog, strategy, [own]) == []
+    assert data_gap_warnings(catalog, strategy, [own, other]) == [
         f"Its model learned from the guests of {origin}, not of Basel."
     ]

@@ -100,7 +100,7 @@ def test_rings_are_drawn_as_they_change_and_a_second_editor_loses_nothing(desk, 
     page.get_by_text("Save mine without their changes").click()
     press(page, "Save version")
     expect(page.get_by_text("Version 3", exact=True)).to_be_visible()
-    library = desk.snapshot().library
+    library = desk.snapshot().registry
     assert library.find("Summer@2") == theirs
     assert library.find("Summer@3").strategy.onion.rings[0].edge_miles == pytest.approx(2 / 1.609344)
 
@@ -130,7 +130,7 @@ def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor
     press(page, "Cancel")
     press(page, "Use the default")
     expect(page.get_by_text("All guests get onion.")).to_be_visible()
-    assert not desk.snapshot().library.scheduled(datetime.now(UTC))
+    assert not desk.snapshot().registry.scheduled(datetime.now(UTC))
 
     with page.expect_download() as download:
         press(page, "Export")
@@ -138,7 +138,7 @@ def test_a_file_is_imported_scheduled_cancelled_exported_and_deleted(desk, actor
     press(page, "Delete")
     press(page, "Delete strategy")
     expect(page.get_by_role("heading", name="onion")).to_be_visible()
-    assert desk.snapshot().library.named("Été à la plage") is None
+    assert desk.snapshot().registry.latest_named("Été à la plage") is None
 
 
 @pytest.mark.slow

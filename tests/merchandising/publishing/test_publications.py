@@ -5,8 +5,8 @@ import pytest
 
 from models import PublicationRow
 from rankdesk.core.errors import ConflictError, RankdeskError
-from rankdesk.merchandising.publishing.live_status import standing_of
-from rankdesk.merchandising.publishing.publications import cancel, publish, roll_back
+from rankdesk.merchandising.publishing.live_status import live_status_of
+from rankdesk.merchandising.publishing.publications import cancel_publication, publish, roll_back
 from rankdesk.merchandising.publishing.versions import copy_strategy, delete_strategy, save_version
 from tests.merchandising.publishing.changes import ANA, guests_get, with_capacity_weight
 
@@ -19,7 +19,7 @@ def both(desk):
 
 
 def plans(desk):
-    return desk.snapshot().library.scheduled(datetime.now(UTC))
+    return desk.snapshot().registry.scheduled(datetime.now(UTC))
 
 
 def test_a_draft_never_reaches_guests(desk, actor, summer):
@@ -65,14 +65,14 @@ def test_each_rollback_goes_one_further_back(desk, actor, market, end):
         assert guests_get(desk) == expected
     with pytest.raises(RankdeskError, match=end):
         roll_back(desk, actor, market)
-    assert [one.withdrawal.reason for one in desk.snapshot().library.publications[1:]] == [
+    assert [one.withdrawal.reason for one in desk.snapshot().registry.publications[1:]] == [
         "Bookings fell"
     ] * 2
 
 
 def seen_in(desk, market=None):
     snapshot = desk.snapshot()
-    return standing_of(snapshot, market and snapshot.market(market), datetime.now(UTC))
+    return live_status_of(snapshot, market and snapshot.market(market), datetime.now(UTC))
 
 
 def test_a_rollback_from_a_stale_page_is_refused(desk, actor):
@@ -136,7 +136,10 @@ def test_a_colleagues_schedule_cancellation_or_rollback_stops_a_publication_too(
             lambda: publish(desk, ANA, "newest", at=time("2090-01-01 00:00Z")),
             "scheduled newest as the default",
         ),
-        (lambda: cancel(desk, ANA, plans(desk)[0].id), "cancelled newest as the default from 1 January 2090"),
+        (
+            lambda: cancel_publication(desk, ANA, plans(desk)[0].id),
+            "cancelled newest as the default from 1 January 2090",
+        ),
         (lambda: roll_back(desk, ANA), "rolled back price as the default"),
     ]:
         seen = desk.snapshot().revision
@@ -157,7 +160,7 @@ def test_a_new_strategy_of_a_deleted_ones_name_is_not_published_in_its_place(des
 def test_a_publication_sent_twice_is_made_once_and_confirmed_twice(desk, actor, at):
     seen = desk.snapshot().revision
     first, second = (publish(desk, actor, "price", "Basel", at=at, seen=seen) for _ in range(2))
-    assert (first, len(desk.snapshot().library.publications)) == (second, 2)
+    assert (first, len(desk.snapshot().registry.publications)) == (second, 2)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +176,7 @@ def test_a_set_time_is_on_the_markets_clocks_and_needs_no_job(desk, actor, marke
     publish(desk, actor, "price", market, at=time(at))
     snapshot = desk.snapshot()
     around = (time(moment) - timedelta(seconds=1), time(moment))
-    assert [snapshot.library.live(snapshot.market(market).id, now).name for now in around] == [
+    assert [snapshot.registry.live(snapshot.market(market).id, now).name for now in around] == [
         "onion",
         "price",
     ]
@@ -205,9 +208,9 @@ def test_a_schedule_can_be_cancelled_once_and_holds_its_moment_until_then(desk, 
     ):
         publish(desk, actor, "newest", "Basel", at=at)
     (plan,) = plans(desk)
-    assert cancel(desk, actor, plan.id) == cancel(desk, actor, plan.id)
+    assert cancel_publication(desk, actor, plan.id) == cancel_publication(desk, actor, plan.id)
     assert guests_get(desk, "Basel", as_of="2091-01-01") == "onion@1"
-    assert cancel(desk, ANA, plan.id).startswith("tester has already cancelled price in Basel")
+    assert cancel_publication(desk, ANA, plan.id).startswith("tester has already cancelled price in Basel")
     publish(desk, actor, "newest", "Basel", at=at)
 
 
@@ -225,6 +228,6 @@ def test_a_schedule_that_has_come_due_is_rolled_back_not_cancelled(desk, actor):
     with desk.write(actor, "publish", "Time passes") as write:
         write.session.get(PublicationRow, plan.id).live_from = datetime.now(UTC)
     with pytest.raises(ConflictError, match="rolled back"):
-        cancel(desk, actor, plan.id)
+        cancel_publication(desk, actor, plan.id)
     assert roll_back(desk, actor) == "Rolled back from price to onion as the default."
     assert guests_get(desk) == "onion@1"

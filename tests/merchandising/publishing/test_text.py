@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rankdesk.merchandising.publishing.drafts import Draft, first_page_change
+from rankdesk.merchandising.publishing.drafts import Draft, describe_first_page_change
 from rankdesk.merchandising.publishing.files import read_file
-from rankdesk.merchandising.publishing.gaps import gaps, value_names
+from rankdesk.merchandising.publishing.gaps import data_gap_warnings, value_names
 from rankdesk.merchandising.publishing.settings import settings_of
-from rankdesk.merchandising.publishing.text import description_of, differences
+from rankdesk.merchandising.publishing.text import description_of, diff_strategies
 from strategies.builtin import BUILT_IN
 from strategies.rings import Ring
 from strategies.signals.decay import ClosenessSignal, DecaySignal
@@ -23,7 +23,7 @@ OTHER_TEXT = {"field": "bedrooms", "shape": "gauss", "modifier": "ln1p", "test":
 
 
 def changes(before, after, unit="mi"):
-    return [str(one) for one in differences(before, after, unit)]
+    return [str(one) for one in diff_strategies(before, after, unit)]
 
 
 def leaves(value, path=()):
@@ -72,12 +72,12 @@ def test_notes_name_the_values_that_a_market_lacks():
     catalog = catalog_of(
         [home("a", capacity=2, price=9), home("b", price=9), home("c"), home("d", active=False)]
     )
-    assert gaps(catalog, ONION, catalog.markets.values()) == [
+    assert data_gap_warnings(catalog, ONION, catalog.markets.values()) == [
         "“Sleeps” is known for only 1 of 3 homes in Nashville. The others get no points for it.",
         "No home in Nashville has a value for “Good reviews”, so it does not tell homes apart.",
     ]
-    assert gaps(catalog, BUILT_IN["price"][1], catalog.markets.values()) == []
-    (note,) = gaps(catalog_of([home("a")]), ONION, catalog.markets.values())
+    assert data_gap_warnings(catalog, BUILT_IN["price"][1], catalog.markets.values()) == []
+    (note,) = data_gap_warnings(catalog_of([home("a")]), ONION, catalog.markets.values())
     assert "a value for “Sleeps” or “Good reviews”, so they do not" in note
 
 
@@ -135,19 +135,19 @@ def test_trying_a_plain_sort_loses_no_signals(summer):
 )
 def test_the_change_to_page_one_in_a_sentence(raised, sentence):
     homes = [home(str(n), n / 10, priority=100 if n == raised else 50) for n in range(60)]
-    assert first_page_change(ranked(homes, "distance"), ranked(homes, "priority")) == sentence
+    assert describe_first_page_change(ranked(homes, "distance"), ranked(homes, "priority")) == sentence
 
 
 def test_page_one_is_as_long_as_the_markets():
     homes = [home(str(n), n / 10, priority=100 if n == 7 else 50) for n in range(60)]
     live, draft = ranked(homes, "distance"), ranked(homes, "priority")
     search = replace(live.search, market=replace(live.search.market, page_size=5))
-    change = first_page_change(replace(live, search=search), replace(draft, search=search))
+    change = describe_first_page_change(replace(live, search=search), replace(draft, search=search))
     assert change == "The draft replaces 1 home on page one and moves 4 more."
 
 
 def test_a_strategy_without_a_description_is_described_by_its_parts(desk):
-    balanced = replace(desk.snapshot().library.find("balanced"), description="")
+    balanced = replace(desk.snapshot().registry.find("balanced"), description="")
     assert description_of(balanced) == (
         "Points for priority, capacity, good reviews and closeness, taken ring by ring, with 4 page rules"
     )
@@ -155,5 +155,5 @@ def test_a_strategy_without_a_description_is_described_by_its_parts(desk):
 
 def test_limits_are_given_in_the_markets_unit():
     edge, take = settings_of(Ring)
-    assert edge.allowed("km") == "a number, at least 0.017 and at most 20,116.8"
-    assert take.allowed("km") == "a whole number, at least 1 and at most 500"
+    assert edge.describe_range("km") == "a number, at least 0.017 and at most 20,116.8"
+    assert take.describe_range("km") == "a whole number, at least 1 and at most 500"

@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import select
 
 from models import ChangeRow
-from rankdesk.admin.demo import DEMO_MARKET, remove_demo
-from rankdesk.admin.demo.strategies import NAME, add_demo_strategies
+from rankdesk.admin.demo.markets import DEMO_MARKET, remove_demo
+from rankdesk.admin.demo.strategies import DRAFT_STRATEGY, add_demo_strategies
 from rankdesk.core.actors import Role
 from rankdesk.core.errors import AccessError, ConflictError, RankdeskError
 from rankdesk.merchandising.publishing.publications import publish, roll_back
@@ -18,7 +18,7 @@ from tests.merchandising.publishing.changes import ANA, guests_get, with_capacit
 
 def test_saving_adds_a_version_and_rewrites_none(desk, actor, summer):
     second = save_version(desk, actor, summer, with_capacity_weight(summer, 40), note="Groups")
-    library = desk.snapshot().library
+    library = desk.snapshot().registry
     assert (second.reference, second.author, second.note) == ("Summer@2", "tester", "Groups")
     assert library.find("summer") == second
     assert library.find("Summer@1") == summer
@@ -30,14 +30,14 @@ def test_the_same_settings_add_no_version_but_a_description_can_change(desk, act
     assert save_version(desk, actor, summer, summer.strategy) == summer
     assert desk.snapshot().revision == revision
     save_version(desk, actor, summer, summer.strategy, description="For July")
-    assert desk.snapshot().library.find("Summer") == replace(summer, description="For July")
+    assert desk.snapshot().registry.find("Summer") == replace(summer, description="For July")
 
 
 def test_the_second_editor_is_told_what_the_first_changed(desk, actor, summer):
     theirs = save_version(desk, replace(actor, name="Ana"), summer, with_capacity_weight(summer, 40))
     with pytest.raises(ConflictError, match=r"Ana saved version 2 .* Capacity, weight: 25 → 40"):
         save_version(desk, actor, summer, with_capacity_weight(summer, 5), description="Lost?")
-    assert desk.snapshot().library.find("Summer") == theirs
+    assert desk.snapshot().registry.find("Summer") == theirs
 
 
 def test_of_editors_who_save_at_once_exactly_one_succeeds(desk, actor, summer):
@@ -47,7 +47,7 @@ def test_of_editors_who_save_at_once_exactly_one_succeeds(desk, actor, summer):
         ]
     assert sum(isinstance(save.exception(), ConflictError) for save in saves) == 3
     assert [save.result() for save in saves if not save.exception()] == [
-        desk.snapshot().library.find("Summer")
+        desk.snapshot().registry.find("Summer")
     ]
 
 
@@ -78,7 +78,7 @@ def test_a_deletion_takes_only_the_versions_that_were_seen(desk, actor, summer):
 
 
 def test_built_in_strategies_are_copied_not_edited_or_deleted(desk, actor):
-    onion = desk.snapshot().library.find("onion")
+    onion = desk.snapshot().registry.find("onion")
     with pytest.raises(RankdeskError, match="built in"):
         save_version(desk, actor, onion, with_capacity_weight(onion, 1))
     with pytest.raises(RankdeskError, match="built in"):
@@ -106,7 +106,7 @@ def test_bad_names_are_refused(desk, actor, name, cause):
 )
 def test_an_unknown_reference_says_what_there_is(desk, summer, reference, cause):
     with pytest.raises(RankdeskError, match=cause):
-        desk.snapshot().library.find(reference)
+        desk.snapshot().registry.find(reference)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_deleting_one_that_was_once_live_leaves_guests_alone_and_keeps_its_setti
     with pytest.raises(RankdeskError, match="name alone"):
         delete_strategy(desk, actor, "Summer@1")
     delete_strategy(desk, actor, "Summer")
-    assert (desk.snapshot().library.named("Summer"), guests_get(desk)) == (None, "price@1")
+    assert (desk.snapshot().registry.latest_named("Summer"), guests_get(desk)) == (None, "price@1")
     with desk.read() as session:
         record = session.scalars(select(ChangeRow).order_by(ChangeRow.id.desc())).first()
         assert Strategy.model_validate(record.details["versions"][0]) == summer.strategy
@@ -149,13 +149,16 @@ def test_a_role_that_only_looks_can_neither_save_nor_publish(desk, actor, summer
 
 
 def test_the_demo_brings_a_draft_that_outlives_it_and_leaves_no_publication_behind(desk, actor, demo):
-    assert (desk.snapshot().library.find(NAME).number, guests_get(desk, DEMO_MARKET)) == (2, "onion@1")
-    publish(desk, actor, NAME, DEMO_MARKET)
-    publish(desk, actor, f"{NAME}@1", DEMO_MARKET, at=datetime(2090, 7, 1, tzinfo=UTC))
+    assert (desk.snapshot().registry.find(DRAFT_STRATEGY).number, guests_get(desk, DEMO_MARKET)) == (
+        2,
+        "onion@1",
+    )
+    publish(desk, actor, DRAFT_STRATEGY, DEMO_MARKET)
+    publish(desk, actor, f"{DRAFT_STRATEGY}@1", DEMO_MARKET, at=datetime(2090, 7, 1, tzinfo=UTC))
 
     remove_demo(desk, actor)
     add_demo_strategies(desk)
-    library = desk.snapshot().library
+    library = desk.snapshot().registry
     assert [one.market_id for one in library.publications] == [None]
-    assert library.find(NAME).number == 2
-    assert delete_strategy(desk, actor, NAME).startswith("Deleted")
+    assert library.find(DRAFT_STRATEGY).number == 2
+    assert delete_strategy(desk, actor, DRAFT_STRATEGY).startswith("Deleted")

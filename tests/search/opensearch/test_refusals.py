@@ -16,14 +16,14 @@ from rankdesk.core.settings import Settings
 from rankdesk.merchandising.publishing.publications import publish, roll_back
 from rankdesk.merchandising.publishing.versions import create_strategy
 from rankdesk.search.opensearch.backend import Backend
-from rankdesk.search.opensearch.scripts import uncompiled
+from rankdesk.search.opensearch.scripts import unsupported_signals
 from rankdesk.search.opensearch.servable import needs_of
 from rankdesk.store.desk import Desk
 from strategies.builtin import BUILT_IN
 from strategies.signals.field import FieldSignal
 from strategies.signals.learned import LearnedSignal
 from strategies.strategy import Strategy
-from strategies.values import LABELS
+from strategies.values import VALUE_LABELS
 from tests.analysis.experiments.trials import plan
 from tests.strategies.builders import home
 from tests.support.browsing import choose, visit
@@ -52,10 +52,10 @@ def indexed(desk, silent_url):
 
 
 def test_every_value_and_built_in_rule_can_run_and_a_model_cannot():
-    for name in LABELS:
-        assert not uncompiled(Strategy(signals=(FieldSignal(field=name),))), name
+    for name in VALUE_LABELS:
+        assert not unsupported_signals(Strategy(signals=(FieldSignal(field=name),))), name
     assert all(needs_of(rule) for _, strategy in BUILT_IN.values() for rule in strategy.rules)
-    assert uncompiled(Strategy(signals=(FieldSignal(), LearnedSignal()))) == [LearnedSignal().label]
+    assert unsupported_signals(Strategy(signals=(FieldSignal(), LearnedSignal()))) == [LearnedSignal().label]
 
 
 @pytest.mark.parametrize("url", ["", "http://", "http://:9200", "search:9200", "http://search:port"])
@@ -77,8 +77,8 @@ def test_a_missing_extra_and_a_cluster_that_is_away_take_one_line(command, monke
 
 
 def test_while_the_cluster_is_away_nothing_is_answered(indexed, homes):
-    with Backend.watching(indexed) as backend:
-        assert (backend.standing.condition, len(backend.snapshot.catalog.homes)) == ("away", 0)
+    with Backend.polling(indexed) as backend:
+        assert (backend.health.condition, len(backend.snapshot.catalog.homes)) == ("away", 0)
         with pytest.raises(UnavailableError, match="OpenSearch is not available"):
             guest_query(PageRequest(market="Nashville"), backend.snapshot, indexed.settings)
 

@@ -8,8 +8,8 @@ from sqlalchemy import func, select, update
 from models import MarketRow, TaskRunRow
 from rankdesk.admin.backups.restoring import restore
 from rankdesk.admin.backups.saving import back_up
-from rankdesk.admin.jobs.runs import board
-from rankdesk.store.tasks.attached import add_attached_run, run_attached, run_in_child, status_of
+from rankdesk.admin.jobs.runs import jobs_overview
+from rankdesk.store.tasks.attached import add_attached_run, run_attached, run_in_child, run_status
 from rankdesk.store.tasks.lifecycle import cancel
 from rankdesk.store.tasks.queued import run_queued
 from rankdesk.store.tasks.scheduler import queue_due_runs
@@ -29,7 +29,7 @@ def _nashville(desk):
 
 
 def add_attached(desk):
-    with desk.unrecorded() as session:
+    with desk.unaudited_transaction() as session:
         return add_attached_run(session, Task("trial", None), desk.snapshot().markets[0], "ada").id
 
 
@@ -71,7 +71,7 @@ def test_a_cancelled_run_stops_and_keeps_nothing(desk, run, reports):
 
     def work(given):
         rename_market(given)
-        with desk.unrecorded() as session:
+        with desk.unaudited_transaction() as session:
             cancel(session, given.run_id, "bo")
         if reports:
             given.progress(0.5)
@@ -112,7 +112,7 @@ def test_an_attached_run_is_no_business_of_the_workers_the_jobs_page_or_a_restor
     add_attached(desk)
     assert queue_due_runs(desk, datetime.now(UTC) + timedelta(100), []) == []
     assert rows(desk, "SELECT state FROM job_runs ORDER BY id") == [("succeeded",), ("running",)]
-    assert board(desk, actor).recent == []
+    assert jobs_overview(desk, actor).recent == []
     restore(desk, actor, path, overwrite=True)
     assert rows(desk, RUNS) == []
 
@@ -121,7 +121,7 @@ def test_an_attached_run_is_no_business_of_the_workers_the_jobs_page_or_a_restor
 def test_a_child_looks_its_task_up_in_the_registry(desk):
     def failure():
         with desk.read() as session:
-            return status_of(session.get(TaskRunRow, run_id)).failure
+            return run_status(session.get(TaskRunRow, run_id)).failure
 
     run_in_child(desk, run_id := add_attached(desk))
     assert until(failure, 90).startswith("There is no job “trial”. There are: forecast, learning")

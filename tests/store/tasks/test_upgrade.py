@@ -7,15 +7,15 @@ from sqlalchemy import MetaData, text
 from sqlalchemy.orm import Session
 
 from rankdesk.admin.backups.restoring import restore
-from rankdesk.admin.backups.tables import dump
-from rankdesk.admin.jobs.runs import board
+from rankdesk.admin.backups.tables import dump_tables
+from rankdesk.admin.jobs.runs import jobs_overview
 from rankdesk.analysis.forecast.plans import Plan
 from rankdesk.analysis.forecast.runs import cancel_forecast, list_forecasts
 from rankdesk.analysis.learning.runs import list_runs
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database import schema
 from rankdesk.core.database.connection import connect
-from rankdesk.core.progress import quietly
+from rankdesk.core.progress import ignore_progress
 from rankdesk.core.settings import Settings
 from rankdesk.store.startup import open_desk
 from rankdesk.store.tasks.queued import run_queued
@@ -87,8 +87,8 @@ def upgraded(request, new_database, tmp_path, monkeypatch):
             connection, only=lambda name, _: not name.startswith(("alembic", "procr"))
         )
         with monkeypatch.context() as patch, path.open("wb") as file:
-            patch.setattr(schema, "revisions", lambda: ["0015"])
-            dump(Session(connection), old.sorted_tables, file, quietly)
+            patch.setattr(schema, "migration_ids", lambda: ["0015"])
+            dump_tables(Session(connection), old.sorted_tables, file, ignore_progress)
     with open_desk(
         settings if request.param == "database" else Settings(database_url=new_database())
     ) as desk:
@@ -113,7 +113,7 @@ def test_runs_keep_their_numbers_and_results_and_unfinished_jobs_are_done_once(u
     assert queue_due_runs(desk, NOON, jobs) == [2]
     for (run_id,) in rows(desk, "SELECT id FROM job_runs WHERE state = 'waiting'"):
         run_queued(desk, run_id, jobs)
-    assert [(run.id, run.state, run.attempts, run.outcome) for run in board(desk, SYSTEM).recent] == [
+    assert [(run.id, run.state, run.attempts, run.outcome) for run in jobs_overview(desk, SYSTEM).recent] == [
         (3, "succeeded", 1, "Done."),
         (2, "succeeded", 2, "Done."),
         (1, "succeeded", 1, "Scored."),

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from rankdesk.admin.jobs.registry import JOBS
-from rankdesk.admin.jobs.runs import board, queue_now
+from rankdesk.admin.jobs.runs import jobs_overview, queue_job
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.settings import Settings
@@ -85,11 +85,11 @@ def test_each_feed_is_polled_once_an_interval_while_a_training_goes_on(desk, nas
             clock.now = NOON + timedelta(minutes=minutes)
             until(lambda polls=polls: succeeded(desk) == {"north": polls, "south": polls})
         assert rows(desk, "SELECT state FROM job_runs WHERE job = 'train'") == [("running",)]
-        until(lambda: board(desk, SYSTEM).workers == count)
+        until(lambda: jobs_overview(desk, SYSTEM).workers == count)
         trained.set()
     assert Counter(polled) == {"north": 4, "south": 4}
     assert succeeded(desk) == {"train": 1, "north": 4, "south": 4}
-    until(lambda: board(desk, SYSTEM).workers == 0)
+    until(lambda: jobs_overview(desk, SYSTEM).workers == 0)
 
 
 def test_a_feed_that_hangs_holds_up_no_other_and_its_runs_do_not_pile_up(desk, nashville):
@@ -135,7 +135,7 @@ def test_a_worker_whose_connection_is_cut_carries_on(desk, nashville):
         until(lambda: succeeded(desk) == {"north": 1})
         assert rows(desk, f"SELECT pg_terminate_backend(pid) {holders} AND {own}") == [(True,)]
         clock.now += FIVE_MINUTES
-        until(lambda: succeeded(desk) == {"north": 2} and board(desk, SYSTEM).workers == 1)
+        until(lambda: succeeded(desk) == {"north": 2} and jobs_overview(desk, SYSTEM).workers == 1)
 
 
 @pytest.mark.parametrize(("day", "hours"), [(date(2026, 3, 8), 23), (date(2026, 11, 1), 25)])
@@ -177,15 +177,15 @@ def test_a_registered_job_is_run_and_listed_for_each_argument(desk, nashville, r
         ("north", "Read north."),
         ("south", "Read south."),
     ]
-    [waiting] = queue_now(desk, SYSTEM, "feed", argument="south")
+    [waiting] = queue_job(desk, SYSTEM, "feed", argument="south")
     listed = command("jobs", "list", "--format", "json").json
     states = {one["argument"]: one["last"]["state"] for one in listed if one["job"] == "feed"}
     assert states == {"north": "succeeded", "south": "waiting"}
     with pytest.raises(RankdeskError, match="The job feed east is not set up in any market"):
-        queue_now(desk, SYSTEM, "feed", argument="east")
+        queue_job(desk, SYSTEM, "feed", argument="east")
 
     [scheduled] = queue_due_runs(desk, NOON, [registered])
     run_queued(desk, scheduled, JOBS)
-    found = board(desk, SYSTEM)
+    found = jobs_overview(desk, SYSTEM)
     assert found.statuses[-2].last.id == scheduled
     assert [run.id for run in found.recent] == [waiting, ran[1]["id"], ran[0]["id"]]

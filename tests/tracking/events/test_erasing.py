@@ -88,7 +88,7 @@ def test_retried_and_late_events_are_left_out_and_new_ones_are_stored(town, acto
 
 
 def test_a_long_write_holds_up_no_erasure_and_loses_their_rows_at_its_end(town, actor):
-    with town.unrecorded() as session:
+    with town.unaudited_transaction() as session:
         session.execute(text(CLICK), {"member": "m", "search": None})
         erase_member(town, actor, "m")
         assert drop_erased(session, events="true").event_ids == ["in flight"]
@@ -97,7 +97,7 @@ def test_a_long_write_holds_up_no_erasure_and_loses_their_rows_at_its_end(town, 
 
 def test_an_erasure_waits_for_a_write_about_to_commit_and_nothing_waits_for_the_erasure(town, actor, polling):
     with ThreadPoolExecutor() as threads:
-        with town.unrecorded() as session:
+        with town.unaudited_transaction() as session:
             session.execute(text(CLICK), {"member": "m", "search": None})
             drop_erased(session, events="true")
             erasing = threads.submit(erase_member, town, actor, "m")
@@ -114,7 +114,7 @@ def test_a_suspended_writer_makes_an_erasure_busy_and_does_not_stop_the_log(town
     monkeypatch.setattr(erasures, "WAIT_SECONDS", 0.05)
     monkeypatch.setattr(erasures, "STRAGGLER_SECONDS", 0.05)
     query = query_of(town)
-    with town.unrecorded() as suspended:
+    with town.unaudited_transaction() as suspended:
         drop_erased(suspended)
         with pytest.raises(UnavailableError, match="not erased yet"):
             erase_member(town, actor, "m")
@@ -127,7 +127,7 @@ def test_a_suspended_writer_makes_an_erasure_busy_and_does_not_stop_the_log(town
 def test_an_event_that_commits_just_after_its_search_was_dropped_goes_too(town, actor, polling):
     query = query_of(town)
     with ThreadPoolExecutor() as threads, SearchLog(town) as log:
-        with town.unrecorded() as session:
+        with town.unaudited_transaction() as session:
             session.execute(text(CLICK), {"member": None, "search": "s"})
             erase_member(town, actor, "m")
             drop_erased(session, events="true")
@@ -141,7 +141,7 @@ def test_an_event_that_commits_just_after_its_search_was_dropped_goes_too(town, 
 def test_an_erasure_that_waits_for_a_row_lets_other_writers_in(town, actor):
     send(town, "theirs", member_id="m")
     with ThreadPoolExecutor() as threads:
-        with town.unrecorded() as session:
+        with town.unaudited_transaction() as session:
             session.execute(text("UPDATE events SET visitor_id = 'v'"))
             erasing = threads.submit(erase_member, town, actor, "m")
             until(lambda: rows(town, "SELECT FROM pg_locks WHERE NOT granted AND locktype = 'transactionid'"))

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.ingest.options import Options
 from rankdesk.inventory.homes import edit_home
-from rankdesk.merchandising.history import changes, undo
+from rankdesk.merchandising.history import list_changes, undo
 from rankdesk.store.home_history import homes_as_of
 from tests.tracking.events.guests import rows
 
@@ -29,7 +29,7 @@ def test_edits_imports_and_undo_can_all_be_looked_behind(town, actor, tmp_path):
     steps = [
         lambda: edit_home(town, actor, "a", odd),
         lambda: edit_home(town, actor, "a", {"tags": [], "listed_on": None, "name": None, "price": 7}),
-        lambda: undo(town, actor, changes(town, actor)[0].id),
+        lambda: undo(town, actor, list_changes(town, actor)[0].id),
         lambda: import_lines("id,latitude,longitude,price,attributes.pool\na,36.1,-86.7,55,big\n"),
         lambda: import_lines("id,latitude,longitude\nb,36.1,-86.7\n", deactivate_missing=True),
     ]

@@ -140,7 +140,7 @@ def test_times_are_read_in_their_common_spellings(tmp_path):
     table = read_table(path, EVENTS)
     assert not table.problems()
     assert set(table.floats("searched_at")) == {datetime(2026, 3, 14, 21, 30, tzinfo=UTC).timestamp()}
-    assert table.local("searched_at").tolist() == [False] * len(zoned) + [True] * len(local)
+    assert table.is_naive("searched_at").tolist() == [False] * len(zoned) + [True] * len(local)
 
 
 def test_a_file_does_not_bring_back_an_erased_member(town, actor, load):

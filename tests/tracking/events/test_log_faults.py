@@ -21,7 +21,7 @@ def logged(desk):
     ids=["cannot be encoded", "breaks a check", "lacks a value", "cannot be sent"],
 )
 def test_bad_pages_neither_block_nor_lose_the_rest(town, fault):
-    query, bad = query_of(town), search_log.FAILURES_A_FLUSH + 2
+    query, bad = query_of(town), search_log.MAX_FAILURES_PER_FLUSH + 2
     with SearchLog(town) as log:
         for number in range(bad):
             log.add(str(number), query, **{"home_ids": ["a"]} | fault, total=1, latency_ms=1)

@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from rankdesk.ingest.kinds.events.importer import import_events
-from rankdesk.search.searches import parse_search, prepare
+from rankdesk.search.searches import parse_search, prepare_query
 from rankdesk.tracking.events.log import SearchLog
-from rankdesk.tracking.members import present_taste
+from rankdesk.tracking.members import current_taste
 from rankdesk.tracking.tastes import tastes_at
 from strategies.base.taste import Taste
 from tests.support.stock import query_of
@@ -68,12 +68,12 @@ def test_what_retention_spares_for_an_experiment_loses_its_member(town, command)
     rows(town, "UPDATE searches SET searched_at = now() - interval '401 days'")
     send(town, "old", "booking", "a", search_id="s", revenue=1, occurred_at=ago(401))
     send(town, "new", "click", "b", member_id="m")
-    assert present_taste(town, "m").home_ids == ("a", "b")
+    assert current_taste(town, "m").home_ids == ("a", "b")
     assert command("jobs", "run", "retention").code == 0
-    assert present_taste(town, "m").home_ids == ("b",)
+    assert current_taste(town, "m").home_ids == ("b",)
     assert rows(town, "SELECT id, member_id FROM searches") == [("s", None)]
 
 
 def test_a_members_search_is_never_prepared_without_their_taste_by_mistake(town):
     with pytest.raises(TypeError, match="needs read_taste"):
-        prepare(town, parse_search(market="Nashville", member_id="m"))
+        prepare_query(town, parse_search(market="Nashville", member_id="m"))

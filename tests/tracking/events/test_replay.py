@@ -37,7 +37,7 @@ def test_searches_are_found_by_id_visitor_home_and_time(town, actor, monkeypatch
     send(town, "1", search_id="lost")
     assert find_searches(town, actor, "lost\0").stray_events == 1
 
-    monkeypatch.setattr(lookup, "MOST_LOOKED_THROUGH", 2)
+    monkeypatch.setattr(lookup, "MAX_SCANNED", 2)
     some = find_searches(town, actor, "e")
     assert (list(some.positions), some.looked_back_to) == (["second"], some.searches[0].searched_at)
 

@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from rankdesk.analysis.rank_reports.overview import standing_of
-from rankdesk.analysis.rank_reports.subjects import look_up
-from rankdesk.console.rank_reports.text import about_typical
+from rankdesk.analysis.rank_reports.overview import overview_of
+from rankdesk.analysis.rank_reports.subjects import find_subject
+from rankdesk.console.rank_reports.text import describe_typical_searches
 from rankdesk.core.errors import RankdeskError
 from rankdesk.inventory.homes import edit_home
 from rankdesk.store.desk import Desk
@@ -32,7 +32,7 @@ def test_a_logged_stay_is_moved_only_once_it_has_begun(town, ahead, moved):
 def test_real_searches_become_typical_once_enough_visitors_have_searched(town, actor):
     def standing():
         desk = Desk(town.engine, town.settings)  # as another process, which has kept no sample
-        return standing_of(desk, look_up(desk, actor, "e"))
+        return overview_of(desk, find_subject(desk, actor, "e"))
 
     def log_many(name, visitors, days_ago=10, source="search", **options):
         query = query_of(town, lat=36.17, lon=-86.78, check_in=day, check_out=day + timedelta(2), **options)
@@ -55,16 +55,16 @@ def test_real_searches_become_typical_once_enough_visitors_have_searched(town, a
     log_many("made up", [None])
     rows(town, "UPDATE searches SET source = 'simulated' WHERE id = 'made up0'")
     before = standing()
-    words = about_typical(before.survey, before.subject.market)
+    words = describe_typical_searches(before.survey, before.subject.market)
     assert "200 generated searches" in words
     assert "so far 199 have" in words
 
     log_many("last", [None], max_price=50)
     after = standing()
-    assert "200 real searches" in about_typical(after.survey, after.subject.market)
-    assert {search.stay.check_in for search in after.survey.typical.searches} == {day + timedelta(14)}
+    assert "200 real searches" in describe_typical_searches(after.survey, after.subject.market)
+    assert {search.stay.check_in for search in after.survey.query_set.searches} == {day + timedelta(14)}
     assert after.survey.figures.found == 150
-    assert after.survey.missed == [
+    assert after.survey.missed_by_cause == [
         ("it does not match the guest's keyword", 49),
         ("its price is outside the guest's range", 1),
     ]

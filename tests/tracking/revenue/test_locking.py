@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import func, select
 
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database.locks import Lock
 from rankdesk.core.errors import UnavailableError
@@ -29,7 +29,7 @@ def town(desk, tmp_path):
 
 
 def test_other_writers_get_in_while_it_scores_and_while_it_scores_again(town, monkeypatch):
-    scores_of, was_free = refreshing.scores_of, []
+    scores_of, was_free = refreshing.rpv_scores, []
 
     def noting_the_lock(views, revenue):
         was_free.append(rows(town, IS_FREE) == [(True,)])
@@ -37,8 +37,8 @@ def test_other_writers_get_in_while_it_scores_and_while_it_scores_again(town, mo
             rows(town, "UPDATE revenue_scores SET refreshed_at = now()")  # as an import does
         return scores_of(views, revenue)
 
-    monkeypatch.setattr(refreshing, "scores_of", noting_the_lock)
-    assert run_here(town, SYSTEM, "rpv", "Nashville", None)[0].state == "succeeded"
+    monkeypatch.setattr(refreshing, "rpv_scores", noting_the_lock)
+    assert run_job_here(town, SYSTEM, "rpv", "Nashville", None)[0].state == "succeeded"
     assert was_free == [True] * 6
 
 
@@ -51,7 +51,7 @@ def test_postgres_takes_the_commit_lock_back_from_a_refresh_that_is_suspended(to
 
     monkeypatch.setattr(refreshing, "BULK_IDLE_SECONDS", 0.2)
     monkeypatch.setattr(refreshing, "_store", suspended)
-    with pytest.raises(UnavailableError), town.unrecorded() as session:
+    with pytest.raises(UnavailableError), town.unaudited_transaction() as session:
         now = datetime.now(UTC)
         refreshing.refresh(session, town.settings, town.snapshot().market("Nashville"), now.date(), now)
 
@@ -59,9 +59,9 @@ def test_postgres_takes_the_commit_lock_back_from_a_refresh_that_is_suspended(to
 def test_it_waits_for_an_import_of_traffic_without_the_commit_lock(town):
     lock = refreshing._lock_key(town.snapshot().market("Nashville"))
     with ThreadPoolExecutor() as threads:
-        with town.unrecorded() as importing:
+        with town.unaudited_transaction() as importing:
             importing.execute(select(func.pg_advisory_xact_lock(lock)))
-            running = threads.submit(run_here, town, SYSTEM, "rpv", "Nashville", None)
+            running = threads.submit(run_job_here, town, SYSTEM, "rpv", "Nashville", None)
             until(lambda: rows(town, f"SELECT FROM pg_locks WHERE NOT granted AND classid = {lock >> 32}"))
             assert rows(town, IS_FREE) == [(True,)]
         assert running.result()[0].outcome.startswith("Scored 2 homes")

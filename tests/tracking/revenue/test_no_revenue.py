@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from sqlalchemy import text
 
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database import schema
 from rankdesk.core.database.connection import connect
@@ -21,7 +21,7 @@ from tests.tracking.revenue.town import AS_OF, NEUTRAL, add_traffic, exported
 def test_being_seen_on_a_day_without_revenue_costs_no_points(desk, tmp_path, command):
     add_homes(desk, [home("seen"), home("unseen"), home("booked")])
     add_traffic(desk, tmp_path, [("2025-09-30", "seen", 40, 0), ("2025-09-28", "booked", 40, 900)])
-    [run] = run_here(desk, SYSTEM, "rpv", "Nashville", AS_OF)
+    [run] = run_job_here(desk, SYSTEM, "rpv", "Nashville", AS_OF)
     assert (
         "The last day has no revenue from viewed homes, so scores over that time are neutral" in run.outcome
     )
@@ -37,7 +37,7 @@ def test_being_seen_on_a_day_without_revenue_costs_no_points(desk, tmp_path, com
 def test_clicks_without_bookings_leave_every_home_neutral(desk):
     add_homes(desk, [home("a"), home("b")])
     send(desk, "click", occurred_at=datetime.now(UTC) - timedelta(2))
-    run_here(desk, SYSTEM, "rpv", "Nashville", None)
+    run_job_here(desk, SYSTEM, "rpv", "Nashville", None)
     assert exported(desk) == {"a": NEUTRAL, "b": NEUTRAL}
 
 

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from rankdesk.admin.jobs.runs import run_here
+from rankdesk.admin.jobs.runs import run_job_here
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.settings import Settings
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.inventory.health import check_health
-from rankdesk.merchandising.history import changes
+from rankdesk.merchandising.history import list_changes
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.revenue import refreshing
-from rankdesk.tracking.revenue.scoring import scores_of
+from rankdesk.tracking.revenue.scoring import rpv_scores
 from rankdesk.tracking.revenue.status import status_of
-from strategies.index.traffic import SCORES
+from strategies.index.traffic import RPV_COLUMNS
 from strategies.values import values_of
 from tests.strategies.builders import home
 from tests.support.jobs import carry_out, queue_due_runs
@@ -59,12 +59,12 @@ def scored(town, tmp_path):
 def run(desk, as_of=AS_OF, **settings):
     if settings:
         desk = Desk(desk.engine, Settings(**settings))
-    return run_here(desk, SYSTEM, "rpv", "Nashville", as_of)[0]
+    return run_job_here(desk, SYSTEM, "rpv", "Nashville", as_of)[0]
 
 
 def in_catalog(desk, now=None):
     catalog = desk.snapshot().catalog
-    columns = (values_of(catalog, name, "USD", now or datetime.now(UTC)) for name in SCORES)
+    columns = (values_of(catalog, name, "USD", now or datetime.now(UTC)) for name in RPV_COLUMNS)
     return dict(zip(catalog.homes["id"][:], zip(*columns, strict=True), strict=True))
 
 
@@ -86,7 +86,7 @@ def days_ago(days):
     ],
 )
 def test_known_scores(views, revenue, scores):
-    assert scores_of(np.array(views, float), np.array(revenue, float)) == approx(scores)
+    assert rpv_scores(np.array(views, float), np.array(revenue, float)) == approx(scores)
 
 
 def test_imported_traffic_reaches_the_export_the_order_and_explanations(town, tmp_path, command):
@@ -101,7 +101,7 @@ def test_imported_traffic_reaches_the_export_the_order_and_explanations(town, tm
     for when in ([], ["--as-of", AS_OF]):
         search = ["--market", "Nashville", "--strategy", "revenue", *when, "--format", "json"]
         parts = {part["name"]: part["points"] for part in command("explain", "a", *search).json["parts"]}
-        assert [parts[name] for name in SCORES] == approx([75 * 1.2, 45 * 1.07767, 30 * 1.207716])
+        assert [parts[name] for name in RPV_COLUMNS] == approx([75 * 1.2, 45 * 1.07767, 30 * 1.207716])
 
 
 def test_scores_stay_with_their_homes_in_their_market(scored, tmp_path, command):
@@ -167,13 +167,13 @@ def test_an_import_of_recent_days_scores_at_once_unless_another_source_is_set(to
 
 def test_a_refresh_does_not_undo_an_import_that_came_while_it_read(town, tmp_path, monkeypatch):
     add_traffic(town, tmp_path, [(days_ago(3), "a", 10, 40), (days_ago(3), "b", 10, 0)])
-    acquire = refreshing.acquire_briefly
+    acquire = refreshing.acquire_commit_lock
 
     def after_an_import(*arguments):
         add_traffic(town, tmp_path, [(days_ago(3), "b", 10, 120)])
         acquire(*arguments)
 
-    monkeypatch.setattr(refreshing, "acquire_briefly", after_an_import)
+    monkeypatch.setattr(refreshing, "acquire_commit_lock", after_an_import)
     assert run(town, None).state == "succeeded"
     assert exported(town)["a"] == (1, 0.75, 0.75)
 
@@ -213,12 +213,12 @@ def test_the_schedule_keeps_what_was_asked_for_until_the_next_night_and_stays_ou
     def nightly(now):
         carry_out(scored, queue_due_runs(scored, now)[0])
 
-    history = changes(scored, SYSTEM)
+    history = list_changes(scored, SYSTEM)
     nightly(datetime.now(UTC))
     assert in_catalog(scored) == EXPECTED
     nightly(datetime.now(UTC) + timedelta(hours=25))
     assert in_catalog(scored) == ALL_NEUTRAL
-    assert changes(scored, SYSTEM) == history
+    assert list_changes(scored, SYSTEM) == history
     assert rows(scored, "SELECT * FROM home_changes") == []
 
 

@@ -7,7 +7,7 @@ from datetime import date
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.exports import export_homes
 from rankdesk.ingest.kinds.traffic.importer import import_traffic
-from strategies.index.traffic import SCORES
+from strategies.index.traffic import RPV_COLUMNS
 from tests.ingest.files import write_rows
 
 AS_OF = date(2025, 10, 1)
@@ -24,4 +24,4 @@ def exported(desk):
     """Each home's three scores, as `rankdesk export homes` gives them."""
     export_homes(desk, SYSTEM, out := io.StringIO())
     rows = csv.DictReader(io.StringIO(out.getvalue().removeprefix("\ufeff")))
-    return {row["id"]: tuple(float(row[name]) for name in SCORES) for row in rows}
+    return {row["id"]: tuple(float(row[name]) for name in RPV_COLUMNS) for row in rows}

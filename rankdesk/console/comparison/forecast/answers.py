@@ -7,10 +7,10 @@ import streamlit as st
 
 from rankdesk.analysis.comparison.answers import Answer, Bar
 from rankdesk.analysis.forecast.results import Measure, Outcome, Result
-from rankdesk.analysis.forecast.tables import TITLES, assumptions_table, figures_table, shown
-from rankdesk.analysis.forecast.verdicts import CAVEAT, Finding, verdict
-from rankdesk.console.comparison.forecast.charts import colours_of, over_time
-from rankdesk.console.comparison.parts import filled
+from rankdesk.analysis.forecast.tables import TITLES, assumptions_table, figures_table, format_measure
+from rankdesk.analysis.forecast.verdicts import CAVEAT, Finding, judge_outcomes
+from rankdesk.console.comparison.forecast.charts import colours_of, monthly_chart
+from rankdesk.console.comparison.rendering import render_template
 from rankdesk.console.widgets.text import plain
 from rankdesk.console.widgets.text_table import text_table
 from strategies.base.markets import Market
@@ -33,12 +33,12 @@ def show_answers(market: Market, outcomes: Sequence[Outcome], *, is_what_if: boo
     colours = colours_of(outcomes)
     if len(outcomes) > 1:
         cards = st.columns(len(VERDICT_MEASURES), border=True)
-        findings = verdict(outcomes, is_what_if=is_what_if).findings
+        findings = judge_outcomes(outcomes, is_what_if=is_what_if).findings
         for card, finding, measure in zip(cards, findings, VERDICT_MEASURES, strict=True):
             answer = _answer(market, outcomes, finding, measure)
-            card.html(filled("answer", answer=answer, colours=colours, is_what_if=is_what_if))
+            card.html(render_template("answer", answer=answer, colours=colours, is_what_if=is_what_if))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.html(filled("legend", colours=colours), width="content")
+        st.html(render_template("legend", colours=colours), width="content")
         st.caption(
             "Simulated, month by month. Bands go from the lowest run to the highest.", text_alignment="right"
         )
@@ -48,14 +48,17 @@ def show_answers(market: Market, outcomes: Sequence[Outcome], *, is_what_if: boo
         with column, st.container(gap=None):
             unit = f" ({market.currency})" if measure == "revenue" else ""
             st.markdown(f"**{TITLES[measure]}{unit}**", help=meaning)
-            over_time(market, outcomes, measure)
+            monthly_chart(market, outcomes, measure)
     st.markdown("#### Simulated figures for all the months", anchors=False)
     text_table(figures_table(market, outcomes), "Each strategy's simulated figures")
 
 
 def _answer(market: Market, outcomes: Sequence[Outcome], finding: Finding, measure: Measure) -> Answer:
     means = {outcome.label: outcome.mean(measure) for outcome in outcomes}
-    bars = [Bar(label, np.nan_to_num(mean), shown(market, measure, mean)) for label, mean in means.items()]
+    bars = [
+        Bar(label, np.nan_to_num(mean), format_measure(market, measure, mean))
+        for label, mean in means.items()
+    ]
     return Answer(
         finding.question,
         finding.headline,
@@ -67,7 +70,7 @@ def _answer(market: Market, outcomes: Sequence[Outcome], finding: Finding, measu
     )
 
 
-def show_grounds(result: Result) -> None:
+def show_assumptions(result: Result) -> None:
     """Draw the caveats and assumptions that a forecast rests on."""
     st.markdown("#### What this rests on", anchors=False)
     st.markdown("\n".join(f"- {plain(note)}" for note in (CAVEAT, *result.notes)))

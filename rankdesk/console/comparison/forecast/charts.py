@@ -9,8 +9,8 @@ import numpy as np
 import streamlit as st
 
 from rankdesk.analysis.forecast.results import Measure, Outcome
-from rankdesk.analysis.forecast.tables import TITLES, shown
-from rankdesk.console.widgets.charting import COLOUR, without_data
+from rankdesk.analysis.forecast.tables import TITLES, format_measure
+from rankdesk.console.widgets.charting import COLOUR, spec_without_data
 from rankdesk.console.widgets.colours import strategy_colours
 from strategies.base.markets import Market
 
@@ -21,14 +21,14 @@ def colours_of(outcomes: Sequence[Outcome]) -> dict[str, str]:
     return {outcome.label: colour for outcome, colour in zip(outcomes, colours, strict=True)}
 
 
-def over_time(market: Market, outcomes: Sequence[Outcome], measure: Measure) -> None:
+def monthly_chart(market: Market, outcomes: Sequence[Outcome], measure: Measure) -> None:
     """Draw each strategy's monthly mean of `measure`, in a band from the lowest run to the highest."""
     colours, rows = colours_of(outcomes), []
     for outcome in outcomes:
         for month, values in enumerate(outcome.monthly(measure).T, 1):
             if len(known := values[~np.isnan(values)]):
                 mean, low, high = known.mean(), known.min(), known.max()
-                formatted = [shown(market, measure, value) for value in (mean, low, high)]
+                formatted = [format_measure(market, measure, value) for value in (mean, low, high)]
                 rows.append(
                     {"strategy": outcome.label, "colour": colours[outcome.label], "month": month}
                     | {"mean": mean, "low": low, "high": high, "shown": "{} ({} to {})".format(*formatted)}
@@ -61,4 +61,4 @@ def _monthly_specification(measure: Measure) -> dict[str, Any]:
             alt.Tooltip("shown:N", title=TITLES[measure]),
         ],
     )
-    return without_data(alt.layer(band, line, data=alt.NamedData("months")))
+    return spec_without_data(alt.layer(band, line, data=alt.NamedData("months")))

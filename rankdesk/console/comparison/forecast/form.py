@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.fitting import Fit, fit_assumptions
-from rankdesk.analysis.forecast.frontier import yardsticks
-from rankdesk.analysis.forecast.plans import Kind, Plan, plan_of
+from rankdesk.analysis.forecast.frontier import baseline_versions
+from rankdesk.analysis.forecast.plans import Kind, Plan, build_plan
 from rankdesk.analysis.forecast.runs import start_forecast
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.forms import Form, dialog
@@ -18,9 +18,9 @@ from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.text import plain
 from rankdesk.store.catalog.versions import Version
 from strategies.base.markets import Market
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 
-SHOWN = "forecast"
+FORECAST_PARAMETER = "forecast"
 WITH_SUGGESTIONS = "Also, with weekly suggestions"
 
 
@@ -29,7 +29,7 @@ def _cached_fit(market: Market) -> Fit:
     return fit_assumptions(current_desk(), market, datetime.now(UTC))
 
 
-def ask(market: Market, kind: Kind, versions: list[Version], last_plan: Plan | None) -> None:
+def forecast_dialog(market: Market, kind: Kind, versions: list[Version], last_plan: Plan | None) -> None:
     """Open the dialog, filled in from `last_plan` so that one setting can be changed and the rest rerun.
 
     A search for a better strategy ignores `versions` and uses baseline strategies of its own.
@@ -42,26 +42,26 @@ def _form(form: Form, market: Market, kind: Kind, versions: list[Version], last_
     fit = _cached_fit(market)
     sizes = (["tries"] if kind == "frontier" else []) + ["months", "searches", "runs"]
     if kind == "frontier":
-        versions = yardsticks(current_desk().snapshot().library, market, datetime.now(UTC))
+        versions = baseline_versions(current_desk().snapshot().registry, market, datetime.now(UTC))
 
     def start() -> None:
         with_suggestions = [
             version for version in versions if version.id in form.values.get(WITH_SUGGESTIONS, ())
         ]
         options = {name: form[name] for name in (*sizes, "as_of")}
-        plan = plan_of(
+        plan = build_plan(
             versions, with_suggestions, kind=kind, assumed=_overridden_assumptions(form, fit), **options
         )
         start_forecast(current_desk(), current_actor(), market, plan, seen=form.seen)
 
     with form.batched():
-        names = plain(listing([version.label for version in versions]))
+        names = plain(join_with_and([version.label for version in versions]))
         st.markdown(f"{'Of' if kind == 'forecast' else 'Against'} **{names}** in {plain(market.name)}.")
         if kind == "forecast":
             _suggestions_field(form, versions, last_plan)
         _size_fields(form, sizes, last_plan)
         _assumption_fields(form, fit, last_plan.assumed if last_plan else {})
-        form.submit("Start", start, then=partial(update_link, {SHOWN: None}))
+        form.submit("Start", start, then=partial(update_link, {FORECAST_PARAMETER: None}))
 
 
 def _suggestions_field(form: Form, versions: list[Version], last_plan: Plan | None) -> None:

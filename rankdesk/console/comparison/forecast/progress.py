@@ -10,7 +10,7 @@ from rankdesk.console.widgets.run_progress import ShownRun, run_progress
 from rankdesk.core.errors import RankdeskError
 
 
-def watch(forecast_id: int, *, is_form_open: bool = False) -> None:
+def forecast_progress(forecast_id: int, *, is_form_open: bool = False) -> None:
     """Draw a running forecast's self-refreshing progress bar, with Cancel for those who may cancel it."""
     run_progress(partial(_load, forecast_id), "cancel forecast", forecast_id, is_form_open=is_form_open)
 

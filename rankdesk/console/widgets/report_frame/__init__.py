@@ -10,16 +10,16 @@ from strategies.base.phrases import long_date
 
 SCRIPT = "document.querySelector('button').onclick = () => print()"
 # An image cannot inherit the page's colours, so charts use greys that are legible on white and on black.
-INK, FAINT = "#707d83", "rgba(112, 125, 131, 0.2)"
-LOOK = {
+AXIS_COLOUR, GRID_COLOUR = "#707d83", "rgba(112, 125, 131, 0.2)"
+CHART_CONFIG = {
     "background": None,
     "view": {"stroke": None},
-    "axis": {"gridColor": FAINT}
-    | dict.fromkeys(("domainColor", "tickColor", "labelColor", "titleColor"), INK),
+    "axis": {"gridColor": GRID_COLOUR}
+    | dict.fromkeys(("domainColor", "tickColor", "labelColor", "titleColor"), AXIS_COLOUR),
 }
 
 
-def templates_in(folder: Path, **shared: Any) -> Environment:
+def report_templates(folder: Path, **shared: Any) -> Environment:
     """Return an autoescaping Jinja environment for `folder`, whose templates can extend "sheet.html".
 
     `shared` become globals of every template.
@@ -30,11 +30,16 @@ def templates_in(folder: Path, **shared: Any) -> Environment:
     return environment
 
 
-def picture(specification: dict[str, Any], rows: list[dict[str, Any]], width: int, height: int) -> str:
+def chart_data_url(specification: dict[str, Any], rows: list[dict[str, Any]], width: int, height: int) -> str:
     """Render a Vega-Lite chart of `rows` to SVG, and return it as a data URL."""
     import vl_convert
 
-    chart = specification | {"width": width, "height": height, "config": LOOK, "data": {"values": rows}}
+    chart = specification | {
+        "width": width,
+        "height": height,
+        "config": CHART_CONFIG,
+        "data": {"values": rows},
+    }
     return (
         f"data:image/svg+xml;base64,{base64.b64encode(vl_convert.vegalite_to_svg(chart).encode()).decode()}"
     )

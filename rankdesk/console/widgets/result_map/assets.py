@@ -28,7 +28,7 @@ def scripts() -> dict[str, Path]:
 
 
 @cache
-def edition() -> str:
+def scripts_hash() -> str:
     """Return a hash of all the scripts. It is part of their URLs, so browsers may cache them for ever."""
     own_scripts = b"".join(path.read_bytes() for name, path in scripts().items() if name != BUNDLE)
     return hashlib.sha256(distribution("pydeck").version.encode() + own_scripts).hexdigest()[:12]
@@ -44,7 +44,7 @@ def compressed(name: str) -> bytes:
 def component_sources() -> Sources:
     """Return the component's HTML, its CSS, and a stub of JavaScript that imports `main.js`."""
     # Streamlit runs inline code from a blob, where a relative import has nothing to be relative to.
-    folder = f"${{location.origin}}{PREFIX}/scripts/{edition()}"
+    folder = f"${{location.origin}}{PREFIX}/scripts/{scripts_hash()}"
     return Sources(
         html=(STATIC / "shell.html").read_text("utf-8"),
         css="\n".join(path.read_text("utf-8") for path in sorted(STATIC.glob("*.css"))),

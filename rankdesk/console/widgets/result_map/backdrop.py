@@ -19,7 +19,7 @@ from strategies.search_areas import Box, Circle, Polygon, SearchArea
 Path = list[list[float]]
 
 CIRCLE_POINTS = 120
-LAST_TILE_ZOOM = 19
+MAX_TILE_ZOOM = 19
 
 
 @lru_cache(maxsize=64)
@@ -37,7 +37,7 @@ def deck_spec(centre: Point, area: SearchArea, edges: tuple[float, ...]) -> dict
     line_style = {"get_path": "path", "width_units": "'pixels'", "wrap_longitude": True}
     boundary = _search_boundary(centre, area, edges)
     layers = [
-        pydeck.Layer("TileLayer", id="tiles", tile_size=256, min_zoom=0, max_zoom=LAST_TILE_ZOOM),
+        pydeck.Layer("TileLayer", id="tiles", tile_size=256, min_zoom=0, max_zoom=MAX_TILE_ZOOM),
         pydeck.Layer("SolidPolygonLayer", id="land", get_polygon="polygon", wrap_longitude=True),
         pydeck.Layer("PathLayer", id="borders", get_width=1, **line_style),
         pydeck.Layer(

@@ -6,9 +6,9 @@ import streamlit as st
 
 from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.result_map import assets
-from rankdesk.console.widgets.result_map.results import Results, Row
-from rankdesk.console.widgets.result_map.routes import address_of
-from rankdesk.console.widgets.result_map.scene import scene_of
+from rankdesk.console.widgets.result_map.results import MapResults, Row
+from rankdesk.console.widgets.result_map.routes import register_results
+from rankdesk.console.widgets.result_map.scene import encode_scene
 from rankdesk.core.actors import Right
 from rankdesk.search.searches import Query
 from strategies.base.arrays import Ints
@@ -43,14 +43,14 @@ def result_map(
     one point in the page's layout: Streamlit rebuilds an element that moves, and the map then loads again.
     """
     show_priority &= current_actor().may(Right.SEE_INSIDE)
-    results = Results(query.snapshot, ranking, show_priority, earlier_ranks, extras)
+    results = MapResults(query.snapshot, ranking, show_priority, earlier_ranks, extras)
     # The routes serve these results only while the session holds them. The previous run's are held too, since
     # the browser may be one run behind.
     state_key = f"{key} results"
     st.session_state[state_key] = [*st.session_state.get(state_key, [])[-1:], results]
     options = {
         "key": key,
-        "address": address_of(results),
+        "address": register_results(results),
         "height": height,
         "withList": with_list,
         "dotColour": dot_colour,
@@ -70,7 +70,7 @@ def result_map(
     mount = st.components.v2.component("result_map", **assets.component_sources())
     mount(
         key=key,
-        data=scene_of(results, page, selected, current_desk().settings, options),
+        data=encode_scene(results, page, selected, current_desk().settings, options),
         height=height,
         on_select_change=select,
         on_area_change=search_area,

@@ -11,7 +11,7 @@ from rankdesk.console.widgets.home_text import gender_limit
 from rankdesk.inventory.outlines import Outline, outlines_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.arrays import Ints
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.index.homes import DEFAULT_PRIORITY
@@ -21,7 +21,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class MapResults:
     """A ranking with the display options of `result_map`. `token` identifies it in the routes' URLs."""
 
     snapshot: Snapshot
@@ -61,7 +61,7 @@ class Results:
         rows = []
         for index in indexes:
             home, priority = catalog.homes.record(ascending[index]), int(priorities[index])
-            price = catalog.market_of(ascending[index]).price
+            price = catalog.market_of(ascending[index]).format_price
             row = {
                 "id": home["id"],
                 "name": (home["name"] or "").strip() or _fallback_name(home),
@@ -69,7 +69,7 @@ class Results:
                 "size": _size(home),
                 "rating": _rating(home),
                 "price": None if home["price"] is None else price(home["price"]),
-                "distance": search.market.distance(float(homes.miles[index])),
+                "distance": search.market.format_distance(float(homes.miles[index])),
                 "isNew": bool(new[index]) or None,
                 "priority": priority if self.show_priority and priority != DEFAULT_PRIORITY else None,
             }
@@ -86,12 +86,12 @@ def _size(home: dict[str, Any]) -> list[str]:
     if limit := gender_limit(home["gender"]):
         size.insert(0, limit.capitalize())
     if home["bedrooms"] is not None:
-        size.append(count(home["bedrooms"], "bedroom") if home["bedrooms"] else "Studio")
+        size.append(count_noun(home["bedrooms"], "bedroom") if home["bedrooms"] else "Studio")
     return size
 
 
 def _rating(home: dict[str, Any]) -> str | None:
     rating, reviews = home["rating"], home["reviews"]
     if not rating:
-        return count(reviews, "review") if reviews else None
+        return count_noun(reviews, "review") if reviews else None
     return f"★ {round(rating, 2)}" + (f" ({reviews:,})" if reviews else "")

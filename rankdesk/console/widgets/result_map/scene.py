@@ -10,9 +10,9 @@ import numpy as np
 
 from rankdesk.console.widgets import colours
 from rankdesk.console.widgets.result_map.backdrop import deck_spec
-from rankdesk.console.widgets.result_map.results import Results, Row
+from rankdesk.console.widgets.result_map.results import MapResults, Row
 from rankdesk.core.settings import Settings
-from rankdesk.search.clusters import MAX_ZOOM, WORLD, Clusters, cluster, to_map_units
+from rankdesk.search.clusters import MAX_ZOOM, WORLD_UNITS, Clusters, cluster, to_map_units
 from strategies.base.arrays import Floats
 from strategies.base.geo import EARTH_RADIUS_MILES, circle_bounds
 from strategies.candidates import Candidates
@@ -21,8 +21,8 @@ from strategies.rings import ring_names
 from strategies.search_areas import Box, Polygon
 
 
-def scene_of(
-    results: Results, page: int, selected: str | None, settings: Settings, options: dict[str, Any]
+def encode_scene(
+    results: MapResults, page: int, selected: str | None, settings: Settings, options: dict[str, Any]
 ) -> bytes:
     """Encode a scene: the JSON header's length in 4 little-endian bytes, the header, then the nodes."""
     ranking = results.ranking
@@ -71,7 +71,7 @@ def _clusters(points: bytes, radius: int, last_zoom: int) -> Clusters:
     return cluster(latitudes, longitudes, radius, last_zoom)
 
 
-def _selected_row(results: Results, home_id: str) -> Row | None:
+def _selected_row(results: MapResults, home_id: str) -> Row | None:
     """Return the selected home's row and map point, even if it is no result. None if the id is unknown."""
     homes = results.ranking.catalog.homes
     rows = homes.rows_of([home_id])
@@ -93,7 +93,7 @@ def _rings(ranking: Ranking, edges: tuple[float, ...]) -> list[dict[str, Any]]:
         for name, colour, count in zip(ring_names(list(edges), market), colours.RINGS, counts, strict=False)
     ]
     for ring, miles in zip(rings, edges, strict=False):
-        ring["edge"] = {"name": market.distance(miles)} | _map_point(
+        ring["edge"] = {"name": market.format_distance(miles)} | _map_point(
             circle_bounds(centre, miles).north, centre.longitude
         )
     return rings
@@ -125,7 +125,7 @@ def _initial_frame(ranking: Ranking) -> list[int]:
 def _frame_around(latitudes: Floats, west: float, width: float) -> list[int]:
     """Return the frame in map units that covers `latitudes`, and `width` degrees eastwards from `west`."""
     corner, bottom = _map_point(latitudes.max(), west), _map_point(latitudes.min(), west)["y"]
-    return [corner["x"], corner["y"], corner["x"] + round(width / 360 * WORLD), bottom]
+    return [corner["x"], corner["y"], corner["x"] + round(width / 360 * WORLD_UNITS), bottom]
 
 
 def _map_point(latitude: float, longitude: float) -> dict[str, int]:

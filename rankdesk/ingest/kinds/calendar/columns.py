@@ -7,19 +7,21 @@ from rankdesk.ingest.known_homes import HOME_ID
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.formats import ICALENDAR
-from rankdesk.ingest.parsing.statuses import BOOKED, USUAL
-from rankdesk.ingest.parsing.values import LINK
+from rankdesk.ingest.parsing.statuses import BOOKED, USUAL_STATUSES
+from rankdesk.ingest.parsing.values import LISTING_LINK
 from rankdesk.store.packed_calendars import EARLIEST_NIGHT, LATEST_NIGHT
 from strategies.base.arrays import day_number
 
-IS_FREE = {word: meaning != BOOKED for word, meaning in USUAL.items() if word not in ("ok", "active", "new")}
+IS_FREE = {
+    word: meaning != BOOKED for word, meaning in USUAL_STATUSES.items() if word not in ("ok", "active", "new")
+}
 PLAIN_ID = "id"
-HOME_NAMES = (
+HOME_NAME_HEADERS = (
     "listing name, property name, unit name, home name, rental name, accommodation name, listing title, "
     "listing nickname, internal listing name, apartment name, room name, accommodation, rental, apartment, "
     "room number, room, booking resource, resource, unit type, accommodation type, anuncio, inserat, annonce"
 )
-RESERVATION_IDS = (
+RESERVATION_ID_HEADERS = (
     "reservation id, reservation number, reservation no, reservation code, booking id, booking number, "
     "booking no, book number, booking reference, booking ref, booking code, confirmation code, "
     "confirmation number, confirmation no, res id, uid, codigo de confirmacion, codigo de confirmacao, "
@@ -31,7 +33,7 @@ def _night_column(name: str, label: str, headers: str, unless: tuple[str, ...] =
     """Declare a required date column. `headers` are separated by commas."""
     first, last = day_number(EARLIEST_NIGHT), day_number(LATEST_NIGHT)
     usual = tuple(headers.split(", "))
-    return Column(name, label, "date", usual, (), True, first, last, unless=unless, zoned=True)
+    return Column(name, label, "date", usual, (), True, first, last, unless=unless, keeps_instants=True)
 
 
 def _disambiguate_ids(column_indexes: dict[str, int], keys: Sequence[str], chosen: Collection[str]) -> None:
@@ -61,7 +63,7 @@ CALENDAR = Format(
     "calendar",
     (
         replace(HOME_ID, filled=False),
-        Column("home_name", "Home name", "text", tuple(HOME_NAMES.split(", ")), HOME_ID.maybe),
+        Column("home_name", "Home name", "text", tuple(HOME_NAME_HEADERS.split(", ")), HOME_ID.vague_headers),
         # Beside a check-in, a plain "date" is when the reservation was made.
         _night_column("date", "Night", "night, stay date, calendar date, day", ("check_in",)),
         Column(
@@ -148,10 +150,10 @@ CALENDAR = Format(
             "reservation",
             "Reservation id",
             "code",
-            (*RESERVATION_IDS.split(", "), "reservation"),
+            (*RESERVATION_ID_HEADERS.split(", "), "reservation"),
             (PLAIN_ID,),
         ),
-        LINK,
+        LISTING_LINK,
     ),
     (
         # Not strict, because the importer may be told the one home that the whole file is about.
@@ -162,6 +164,6 @@ CALENDAR = Format(
         ),
     ),
     limits.CALENDAR_ROWS,
-    revise=_disambiguate_ids,
-    also_from=ICALENDAR,
+    revise_columns=_disambiguate_ids,
+    other_file_format=ICALENDAR,
 )

@@ -11,22 +11,27 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
-from rankdesk.core.database.bulk import batches
+from rankdesk.core.database.bulk import fetch_in_batches
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.kinds.calendar.columns import PLAIN_ID
-from rankdesk.ingest.known_homes import market_names, markets_among, refuse_rival_ids, stored_markets
-from rankdesk.ingest.parsing.headers import key_of, usual_places
+from rankdesk.ingest.known_homes import (
+    load_markets,
+    market_ids_by_home,
+    market_names,
+    refuse_ambiguous_id_column,
+)
+from rankdesk.ingest.parsing.headers import header_key, match_headers
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.ingest.parsing.table import Table
 from strategies.base.arrays import Ints, Mask
-from strategies.base.phrases import count, listing
-from strategies.index.text import fold, words
+from strategies.base.phrases import count_noun, join_with_and
+from strategies.index.text import fold, tokenize
 
-BETWEEN_UNITS = re.compile(r"[,;|\n]| [+/&] ")
-MOST_UNITS = 40  # in one cell
+UNIT_SEPARATOR = re.compile(r"[,;|\n]| [+/&] ")
+MAX_UNITS = 40  # in one cell
 # Headers of columns that a list of reservations has about its guests, and about its figures.
-ABOUT_GUESTS = re.compile("guest|customer|client|email|phone|firstname|lastname|channel").search
-FIGURES = re.compile(
+IS_GUEST_HEADER = re.compile("guest|customer|client|email|phone|firstname|lastname|channel").search
+IS_FIGURE_HEADER = re.compile(
     "adult|child|infant|pet|guest|people|person|night|price|total|amount|paid|fee|rooms"
 ).search
 
@@ -51,22 +56,24 @@ class RowHomes:
     markets: list[MarketRow]
     ids: list[str]
     market_ids: Ints
-    first: Ints
-    further: dict[int, list[int]]
-    strays: Mask
-    suspects: set[str]
+    first_home: Ints
+    other_homes: dict[int, list[int]]
+    unidentified: Mask
+    ambiguous_homes: set[str]
     key_field: str | None
 
-    def pairs(self, rows: Mask) -> tuple[Ints, Ints]:
+    def row_home_pairs(self, rows: Mask) -> tuple[Ints, Ints]:
         """Return parallel arrays of row and home indexes, with an entry for each home of each given row."""
-        found = np.flatnonzero(rows & (self.first >= 0))
-        more = [(row, home) for row, homes in self.further.items() if rows[row] for home in homes]
+        found = np.flatnonzero(rows & (self.first_home >= 0))
+        more = [(row, home) for row, homes in self.other_homes.items() if rows[row] for home in homes]
         if not more:
-            return found, self.first[found]
-        return np.r_[found, [row for row, _ in more]], np.r_[self.first[found], [home for _, home in more]]
+            return found, self.first_home[found]
+        return np.r_[found, [row for row, _ in more]], np.r_[
+            self.first_home[found], [home for _, home in more]
+        ]
 
     def rows_in(self, market: MarketRow) -> Mask:
-        return np.append(self.market_ids == market.id, False)[self.first]
+        return np.append(self.market_ids == market.id, False)[self.first_home]
 
 
 @dataclass
@@ -86,7 +93,7 @@ class _Directory:
 
     def load_ids(self, texts: list[str]) -> None:
         """Add to `market_of` those of these texts that are ids of stored homes."""
-        self.market_of |= stored_markets(self.session, texts)
+        self.market_of |= market_ids_by_home(self.session, texts)
 
     @cached_property
     def _by_name(self) -> dict[str, list[tuple[str, str, int]]]:
@@ -94,7 +101,7 @@ class _Directory:
         if self.market:
             query = query.filter_by(market_id=self.market.id)
         homes = defaultdict(list)
-        for rows in batches(self.session, query):
+        for rows in fetch_in_batches(self.session, query):
             for home_id, name, market_id in rows:
                 homes[_name_key(name)].append((home_id, name, market_id))
         return homes
@@ -121,7 +128,7 @@ class _Directory:
             return _Match(homes=whole) if len(whole) == 1 else _Match(namesakes=whole)
         # A name may itself hold a separator, so dynamic programming finds the split into the fewest homes.
         # `best[n]` is the best split of the first n pieces.
-        separators = list(BETWEEN_UNITS.finditer(text))[:MOST_UNITS]
+        separators = list(UNIT_SEPARATOR.finditer(text))[:MAX_UNITS]
         starts, ends = (
             [0, *(separator.end() for separator in separators)],
             [*(separator.start() for separator in separators), len(text)],
@@ -138,13 +145,13 @@ class _Directory:
 
 
 def _name_key(name: str) -> str:
-    return " ".join(words(name)) or name
+    return " ".join(tokenize(name)) or name
 
 
 def is_plain_id(layout: Layout, field: str) -> bool:
     """Return whether a field comes from a column headed just "id", which the user did not choose for it."""
-    index = layout.places.get(field)
-    return index is not None and field not in layout.chosen and key_of(layout.titles[index]) == PLAIN_ID
+    index = layout.column_indexes.get(field)
+    return index is not None and field not in layout.chosen and header_key(layout.titles[index]) == PLAIN_ID
 
 
 def match_homes(session: Session, table: Table, market: MarketRow | None, home: str | None) -> RowHomes:
@@ -179,7 +186,7 @@ def match_homes(session: Session, table: Table, market: MarketRow | None, home: 
     unidentified = (first_home < 0) & ~table.left_out
     if fields == ["id"] and not _may_hold_names(table.layout):
         unidentified &= table.texts("id").blank
-    markets = markets_among(session, [market.id] if market else np.unique(market_ids).tolist())
+    markets = load_markets(session, [market.id] if market else np.unique(market_ids).tolist())
     ambiguous_homes = {home_id for match in matches for home_id in match.namesakes}
     return RowHomes(
         markets, ids, market_ids, first_home, other_homes, unidentified, ambiguous_homes, key_field
@@ -202,10 +209,10 @@ def _home_fields(directory: _Directory, table: Table, home: str | None) -> tuple
         )
     if is_plain_id(layout, "id"):
         if "check_in" not in table:
-            refuse_rival_ids(directory.session, layout)
+            refuse_ambiguous_id_column(directory.session, layout)
         elif home is None:
             _refuse_reservation_ids(directory, table)
-        elif layout.unused and home not in table.texts("id").distinct.to_pylist():
+        elif layout.unused_titles and home not in table.texts("id").distinct.to_pylist():
             return [], key_field or "id"
     elif is_plain_id(layout, "reservation") and _holds_the_homes_ids(directory, table, fields, home):
         table.notes.append(f"The column “{table.title('reservation')}” holds the homes' ids.")
@@ -245,16 +252,20 @@ def _refuse_reservation_ids(directory: _Directory, table: Table) -> None:
     """Raise `WhichHomeError` if other columns suggest that a plain "id" is the reservation's."""
     layout, ids = table.layout, table.texts("id")
     title = table.title("id")
-    for other in layout.unused:
+    for other in layout.unused_titles:
         examples = layout.examples(index := layout.titles.index(other))
-        if not examples or examples == layout.examples(layout.places["id"]):
+        if not examples or examples == layout.examples(layout.column_indexes["id"]):
             continue
         directory.load_ids(examples)
-        are_ids = all(cell in directory.market_of for cell in examples) and not FIGURES(key_of(other))
+        are_ids = all(cell in directory.market_of for cell in examples) and not IS_FIGURE_HEADER(
+            header_key(other)
+        )
         if are_ids or _names_other_homes(directory, layout, index):
             raise _ambiguous_columns_error(title, other)
     distinct = ids.distinct.to_pylist()
-    if len(distinct) == len(table) and any(ABOUT_GUESTS(key_of(other)) for other in layout.unused):
+    if len(distinct) == len(table) and any(
+        IS_GUEST_HEADER(header_key(other)) for other in layout.unused_titles
+    ):
         directory.load_ids(distinct)
         if not all(home_id in directory.market_of for home_id in distinct):
             raise WhichHomeError(
@@ -267,7 +278,7 @@ def _refuse_reservation_ids(directory: _Directory, table: Table) -> None:
 
 def _names_other_homes(directory: _Directory, layout: Layout, index: int) -> bool:
     """Return whether a column's sample rows name stored homes, and mostly not those in the id column."""
-    id_index = layout.places["id"]
+    id_index = layout.column_indexes["id"]
     rows = (
         row for row in layout.sample if len(row) > max(id_index, index) and any(map(str.isalpha, row[index]))
     )
@@ -278,8 +289,10 @@ def _names_other_homes(directory: _Directory, layout: Layout, index: int) -> boo
 
 def _may_hold_names(layout: Layout) -> bool:
     """Return whether the id column may hold names: the user chose it, or its header is a vague one."""
-    index = layout.places["id"]
-    return "id" in layout.chosen or index not in usual_places(layout.header, layout.form).get("id", [])
+    index = layout.column_indexes["id"]
+    return "id" in layout.chosen or index not in match_headers(layout.header, layout.table_format).get(
+        "id", []
+    )
 
 
 def _match_cells(directory: _Directory, table: Table, fields: list[str]) -> tuple[Ints, list[_Match]]:
@@ -300,7 +313,7 @@ def _match_cells(directory: _Directory, table: Table, fields: list[str]) -> tupl
                 code: cell for code, cell in zip(unknown_codes.tolist(), cells, strict=True) if "," in cell
             }
             lists = (raw_lists.get(code, texts[code]) for code in unknown_codes.tolist())
-            directory.load_ids([unit.strip() for text in lists for unit in BETWEEN_UNITS.split(text)])
+            directory.load_ids([unit.strip() for text in lists for unit in UNIT_SEPARATOR.split(text)])
         by_name = name == "home_name" or (name == "id" and _may_hold_names(table.layout))
         field_matches = [
             directory.match(raw_lists.get(code, text), by_name=by_name, name_first=name == "home_name")
@@ -335,7 +348,7 @@ def _require_home(directory: _Directory, home_id: str) -> None:
 
 def _describe_homes(ids: list[str]) -> str:
     shown = [*ids[:5], f"{len(ids) - 5:,} more"] if len(ids) > 5 else ids
-    return f"{count(len(ids), 'home')}: {listing(shown)}"
+    return f"{count_noun(len(ids), 'home')}: {join_with_and(shown)}"
 
 
 def _refuse_unmatched(

@@ -14,23 +14,23 @@ from models import CalendarRow, HomeRow, MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.bulk import is_among
 from rankdesk.core.database.locks import Lock
-from rankdesk.core.errors import RankdeskError, by_command
-from rankdesk.ingest.concerns import is_four_fifths, last_export, note_export
+from rankdesk.core.errors import RankdeskError, command_hint
+from rankdesk.ingest.concerns import is_four_fifths, last_export_days, record_export_days
 from rankdesk.ingest.kinds.calendar.columns import CALENDAR
-from rankdesk.ingest.kinds.calendar.merging import from_nights, from_reservations, moves_of
+from rankdesk.ingest.kinds.calendar.merging import find_moved_reservations, nightly_merger, reservation_merger
 from rankdesk.ingest.kinds.calendar.rows import Spans, read_spans
-from rankdesk.ingest.kinds.calendar.storage import CalendarImport, coverage
+from rankdesk.ingest.kinds.calendar.storage import CalendarWriter, calendar_coverage
 from rankdesk.ingest.known_homes import refuse_demo
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.pipeline import import_table
 from rankdesk.ingest.report import Listing, Outcome, Report
 from rankdesk.inventory.markets import existing_market
-from rankdesk.store.catalog.loading import market_of
+from rankdesk.store.catalog.loading import market_from_row
 from rankdesk.store.desk import BulkWrite, Desk
 from rankdesk.store.packed_calendars import EARLIEST_NIGHT, LATEST_NIGHT
 from strategies.base.arrays import day_number, day_of
-from strategies.base.phrases import count, listing, long_date
+from strategies.base.phrases import count_noun, join_with_and, long_date
 
 
 def import_calendar(
@@ -51,7 +51,7 @@ def import_calendar(
     `first_night` to `last_night`, or with `whole_market` for all homes of `market`.
     """
     if whole_market and market is None:
-        raise RankdeskError(f"Name the market that the file covers in whole{by_command('--market')}.")
+        raise RankdeskError(f"Name the market that the file covers in whole{command_hint('--market')}.")
     covers = [day for day in (first_night, last_night) if day]
     if covers != sorted(covers) or not all(EARLIEST_NIGHT <= day <= LATEST_NIGHT for day in covers):
         raise RankdeskError(
@@ -104,25 +104,26 @@ def _store(
     }
     covered = set(rows) | ({home} if home else set())
     if named_market and declared.whole_market:
-        if spans.has_strays:
+        if spans.has_unidentified_rows:
             raise RankdeskError("Some rows have no usable id, so the file cannot stand for the whole market.")
         covered |= (
-            set(session.scalars(select(HomeRow.id).filter_by(market_id=named_market.id))) - spans.doubted
+            set(session.scalars(select(HomeRow.id).filter_by(market_id=named_market.id)))
+            - spans.homes_with_bad_rows
         )
     # A skipped row may be a reservation, so a home that has one keeps its unlisted nights as they are.
-    complete = covered - spans.doubted if declared.is_complete else set()
+    complete = covered - spans.homes_with_bad_rows if declared.is_complete else set()
 
     if spans.is_nightly:
-        merge_home = from_nights(spans, rows, complete, first, stop)
+        merge_home = nightly_merger(spans, rows, complete, first, stop)
     else:
-        moved, previous_holders = moves_of(session, spans) if home is None else (set(), set())
-        merge_home = from_reservations(spans, rows, complete, first, stop, moved)
-        covered |= previous_holders - spans.doubted
+        moved, previous_holders = find_moved_reservations(session, spans) if home is None else (set(), set())
+        merge_home = reservation_merger(spans, rows, complete, first, stop, moved)
+        covered |= previous_holders - spans.homes_with_bad_rows
     if spans.lists_free_nights:
         for market_row in spans.markets:
             _check_export_age(write, table, market_row, rows, day_of(first), day_of(stop - 1))
-    write.expect(len(covered))
-    writer = CalendarImport(write, spans.markets)
+    write.expect_rows(len(covered))
+    writer = CalendarWriter(write, spans.markets)
     writer.replace(
         sorted(covered),
         merge_home,
@@ -152,7 +153,7 @@ def _store(
             )
     write.details["can_be_undone"] = True
     return Outcome(
-        subject=f"the calendars of {count(len(covered), 'home')} in {listing(names)}",
+        subject=f"the calendars of {count_noun(len(covered), 'home')} in {join_with_and(names)}",
         counts=counts,
         markets=names,
         listings=[Listing("Added or changed", counts["added"] + counts["changed"], writer.examples)],
@@ -168,7 +169,7 @@ def _check_export_age(
     If it lists nearly all active homes and starts by today, record its span for the next such check.
     """
     session = write.session
-    before = last_export(session, CALENDAR.name, market.id) or _stored_span(session, market)
+    before = last_export_days(session, CALENDAR.name, market.id) or _stored_span(session, market)
     if before and first < before[0] and last < before[1]:
         table.concerns.append(
             f"It begins on {long_date(first)}, and the last calendar of {market.name} began on "
@@ -178,8 +179,8 @@ def _check_export_age(
     homes = session.execute(figures.where(HomeRow.market_id == market.id, HomeRow.active)).one()
     if not is_four_fifths(*homes):
         return
-    if first <= market_of(market).today(datetime.now(UTC)):  # else it is only a future season
-        note_export(write.details, CALENDAR.name, market.id, first, last)
+    if first <= market_from_row(market).today(datetime.now(UTC)):  # else it is only a future season
+        record_export_days(write.details, CALENDAR.name, market.id, first, last)
 
 
 def _stored_span(session: Session, market: MarketRow) -> list[date] | None:
@@ -198,7 +199,7 @@ def _stored_span(session: Session, market: MarketRow) -> list[date] | None:
 def _require_calendars(write: BulkWrite, market: MarketRow, listed: Collection[str]) -> list[str]:
     """Make homes with no calendar unbookable once nearly all have a nightly one. Return notes to show."""
     is_listed = is_among(HomeRow.id, listed)
-    active, nightly, lacking = coverage(write.session, market.id, is_listed)
+    active, nightly, lacking = calendar_coverage(write.session, market.id, is_listed)
     if market.needs_calendar is None and is_four_fifths(nightly, active):
         if not write.is_preview:
             undecided = update(MarketRow).filter_by(id=market.id, needs_calendar=None)
@@ -206,11 +207,11 @@ def _require_calendars(write: BulkWrite, market: MarketRow, listed: Collection[s
         write.details.setdefault("required_calendars", []).append(market.id)
         return [
             f"Nearly all homes of {market.name} have a nightly calendar, so from now on one with no calendar "
-            f"cannot be booked: {count(lacking, 'home')} at present. Markets has the setting."
+            f"cannot be booked: {count_noun(lacking, 'home')} at present. Markets has the setting."
         ]
     needs_note = market.needs_calendar and lacking
     return (
-        [f"Not bookable, for lack of a calendar: {count(lacking, 'home')} in {market.name}."]
+        [f"Not bookable, for lack of a calendar: {count_noun(lacking, 'home')} in {market.name}."]
         if needs_note
         else []
     )

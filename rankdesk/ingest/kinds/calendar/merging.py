@@ -11,21 +11,29 @@ from rankdesk.core.database.bulk import is_among
 from rankdesk.ingest.kinds.calendar.rows import Spans, Status
 from rankdesk.inventory.reservations import (
     Availability,
-    Listed,
+    ImportedReservations,
     Reservation,
-    after_list,
     held_nights,
+    merge_reservations,
     without_nights,
 )
-from rankdesk.store.packed_calendars import Nights, blocked_in, merge, night_set, with_blocked
+from rankdesk.store.packed_calendars import (
+    CalendarPatch,
+    blocked_night_set,
+    merge_calendar,
+    night_set,
+    with_blocked,
+)
 from strategies.index.calendar import PackedCalendar
 
-Wanted = Callable[[str, Availability], Availability]
+MergeHome = Callable[[str, Availability], Availability]
 # As plain numbers, which NumPy and a loop over rows compare several times faster.
 HELD, FREE, CANCELLED = int(Status.HELD), int(Status.FREE), int(Status.CANCELLED)
 
 
-def from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int) -> Wanted:
+def nightly_merger(
+    spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int
+) -> MergeHome:
     """Return a function that merges a file of one row a night into one home's stored availability.
 
     `rows` has each home's slice of `spans`. For the homes in `complete`, unlisted nights from `first` up to
@@ -38,10 +46,10 @@ def from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first:
     def merge_home(home_id: str, stored: Availability) -> Availability:
         home_rows = rows.get(home_id, slice(0))
         nights, status = spans.start[home_rows], spans.status[home_rows]
-        minimums = None if spans.minimum is None else spans.minimum[home_rows]
+        minimums = None if spans.min_nights is None else spans.min_nights[home_rows]
         if is_plain and home_rows.stop and not np.count_nonzero(breaks[home_rows.start : home_rows.stop - 1]):
-            patch = Nights(int(nights[0]), status == HELD, minimums, is_bounded)
-            return Availability(merge(stored.calendar, patch), stored.reservations)
+            patch = CalendarPatch(int(nights[0]), status == HELD, minimums, is_bounded)
+            return Availability(merge_calendar(stored.calendar, patch), stored.reservations)
         bounds = [int(nights.min()), int(nights.max()) + 1] if len(nights) else []
         bounds += [first, stop] if home_id in complete or not bounds else []
         begin, length = min(bounds), max(bounds) - min(bounds)
@@ -60,15 +68,17 @@ def from_nights(spans: Spans, rows: dict[str, slice], complete: set[str], first:
         if not (stored.calendar or is_bounded or blocked.any() or home_id in complete):
             return stored
         return stored._replace(
-            calendar=merge(stored.calendar, Nights(begin, blocked, minimums, is_bounded, unknown))
+            calendar=merge_calendar(
+                stored.calendar, CalendarPatch(begin, blocked, minimums, is_bounded, unknown)
+            )
         )
 
     return merge_home
 
 
-def from_reservations(
+def reservation_merger(
     spans: Spans, rows: dict[str, slice], complete: set[str], first: int, stop: int, moved: set[str]
-) -> Wanted:
+) -> MergeHome:
     """Return a function that merges a list of reservations into one home's stored availability.
 
     The arguments are those of `nightly_merger`, and `moved`, the ids of reservations that changed home. Rows
@@ -79,7 +89,7 @@ def from_reservations(
     window, empty = night_set(first, stop), PackedCalendar(first, None, b"", b"")
 
     def merge_home(home_id: str, stored: Availability) -> Availability:
-        listed, freed = Listed(), window if home_id in complete else 0
+        listed, freed = ImportedReservations(), window if home_id in complete else 0
         for key, start, end, status in every_row[rows.get(home_id, slice(0))]:
             if status in (HELD, CANCELLED):
                 listed.add(Reservation(key, start, end, status == HELD))
@@ -87,12 +97,12 @@ def from_reservations(
                 freed |= night_set(start, end)
             elif key:
                 listed.unconfirmed.add(Reservation(key, start, end, is_held=False))
-        reservations, released = after_list(
-            stored.reservations, listed, () if home_id in spans.doubted else moved
+        reservations, released = merge_reservations(
+            stored.reservations, listed, () if home_id in spans.homes_with_bad_rows else moved
         )
         if freed:
             reservations = without_nights(reservations - listed.rows, freed) | listed.rows
-        blocked = blocked_in(stored.calendar) & ~(freed | released) | held_nights(listed.rows)
+        blocked = blocked_night_set(stored.calendar) & ~(freed | released) | held_nights(listed.rows)
         has_calendar = stored.calendar or blocked or freed
         return Availability(
             with_blocked(stored.calendar or empty, blocked) if has_calendar else None, reservations
@@ -101,7 +111,7 @@ def from_reservations(
     return merge_home
 
 
-def moves_of(session: Session, spans: Spans) -> tuple[set[str], set[str]]:
+def find_moved_reservations(session: Session, spans: Spans) -> tuple[set[str], set[str]]:
     """Return the reservation ids that the list gives to a new home, and the homes that held them before.
 
     A row about one unit of a booking for several is no move, and leaves the other units alone.

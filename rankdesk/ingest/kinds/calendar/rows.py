@@ -18,16 +18,16 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.kinds.calendar.columns import CALENDAR
 from rankdesk.ingest.kinds.calendar.home_matching import RowHomes, is_plain_id, match_homes
 from rankdesk.ingest.known_homes import refuse_demo
-from rankdesk.ingest.parsing.headers import usual_places
+from rankdesk.ingest.parsing.headers import match_headers
 from rankdesk.ingest.parsing.statuses import CANCELLED, FREE, INQUIRY
 from rankdesk.ingest.parsing.table import Table
-from rankdesk.ingest.parsing.texts import EXPONENT, UNKNOWN
-from rankdesk.ingest.parsing.timestamps import DAY
+from rankdesk.ingest.parsing.texts import SCIENTIFIC_NOTATION, UNKNOWN_CELL
+from rankdesk.ingest.parsing.timestamps import SECONDS_PER_DAY
 from rankdesk.store.packed_calendars import LATEST_NIGHT
 from strategies.base.arrays import Floats, Ints, day_number
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 
-JUST_A_NOTE = re.compile("note|reason|comment|guest|name|source|channel", re.IGNORECASE)
+NOTE_HEADER = re.compile("note|reason|comment|guest|name|source|channel", re.IGNORECASE)
 
 
 class Status(IntEnum):
@@ -39,7 +39,7 @@ class Status(IntEnum):
     UNCONFIRMED = 3  # an inquiry, or a request that was declined or expired: it may never have held them
 
 
-MEANINGS = {FREE: Status.FREE, CANCELLED: Status.CANCELLED, INQUIRY: Status.UNCONFIRMED}
+STATUS_BY_MEANING = {FREE: Status.FREE, CANCELLED: Status.CANCELLED, INQUIRY: Status.UNCONFIRMED}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +57,11 @@ class Spans:
     start: Ints
     stop: Ints
     status: NDArray[np.int8]
-    minimum: Ints | None
+    min_nights: Ints | None
     keys: list[str | None] | None
     is_nightly: bool
-    doubted: set[str]
-    has_strays: bool
+    homes_with_bad_rows: set[str]
+    has_unidentified_rows: bool
 
     @cached_property
     def lists_free_nights(self) -> bool:
@@ -81,9 +81,9 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     _refuse_possible_rate_sheet(table, is_nightly=is_nightly)
     if is_nightly:
         nights = np.where(
-            np.isnan(start) | (status >= Status.CANCELLED) | (homes.first < 0),
+            np.isnan(start) | (status >= Status.CANCELLED) | (homes.first_home < 0),
             -1,
-            homes.first.astype(np.int64) << 20 | np.nan_to_num(start).astype(np.int64),
+            homes.first_home.astype(np.int64) << 20 | np.nan_to_num(start).astype(np.int64),
         )
         cause = "is listed more than once for this home, on rows that differ"
         table.one_row_each(nights, "date", cause, ("available", "blocked", "status", "min_nights"))
@@ -95,7 +95,7 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     table.settle()
     _note_transparent(table, status)
 
-    rows, home_indexes = homes.pairs(table.good)
+    rows, home_indexes = homes.row_home_pairs(table.good)
     if (home_indexes[1:] < home_indexes[:-1]).any():
         order = np.argsort(home_indexes, kind="stable")
         rows, home_indexes = rows[order], home_indexes[order]
@@ -121,13 +121,15 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
         keys,
         is_nightly,
         _homes_with_bad_rows(session, table, homes),
-        bool((table.misshapen | homes.strays).any()),
+        bool((table.is_ragged | homes.unidentified).any()),
     )
 
 
 def _homes_with_bad_rows(session: Session, table: Table, homes: RowHomes) -> set[str]:
     """Find the homes that a skipped row may be about: by its id, its name, or its stored reservation."""
-    home_ids = {homes.ids[code] for code in np.unique(homes.pairs(table.bad)[1]).tolist()} | homes.suspects
+    home_ids = {
+        homes.ids[code] for code in np.unique(homes.row_home_pairs(table.bad)[1]).tolist()
+    } | homes.ambiguous_homes
     if keys := set(filter(None, _reservation_keys(table, homes.key_field, np.flatnonzero(table.bad)) or ())):
         holders = select(ReservationRow.home_id).where(is_among(ReservationRow.external_id, keys))
         home_ids.update(session.scalars(holders))
@@ -139,7 +141,7 @@ def _statuses(table: Table) -> NDArray[np.int8]:
     status = np.full(len(table), Status.HELD, np.int8)
     status[(table.floats("available") == 1) | (table.floats("blocked") == 0)] = Status.FREE
     if "status" in table:
-        for meaning, row_status in MEANINGS.items():
+        for meaning, row_status in STATUS_BY_MEANING.items():
             status[table.texts("status").matches(meaning)] = row_status
     # A request that is declined gets a cancellation date too. A date yet to come is a deadline.
     tomorrow = day_number(datetime.now(UTC).date()) + 1
@@ -151,14 +153,14 @@ def _statuses(table: Table) -> NDArray[np.int8]:
 def _leave_out_undated(table: Table, status: NDArray[np.int8]) -> None:
     """Leave out inquiries that name no dates, and rows such as payouts that name no stay and no home."""
     blank = {
-        field: table.cells(field).blank & ~table.misshapen
+        field: table.cells(field).blank & ~table.is_ragged
         for field in ("check_in", "check_out", "id", "home_name", "reservation")
         if field in table
     }
     undated = (blank["check_in"] & (status == Status.UNCONFIRMED)) | np.all(list(blank.values()), axis=0)
     if undated.any():
         table.leave_out(undated)
-        table.notes.append(f"Left out for naming no stay: {count(int(undated.sum()), 'row')}.")
+        table.notes.append(f"Left out for naming no stay: {count_noun(int(undated.sum()), 'row')}.")
 
 
 def _convert_to_market_zones(table: Table, homes: RowHomes) -> None:
@@ -170,11 +172,13 @@ def _convert_to_market_zones(table: Table, homes: RowHomes) -> None:
         written_days, timed = table.floats(field), np.isfinite(instants) & ~table.refused(field)
         for market in homes.markets:
             if (rows := timed & homes.rows_in(market)).any():
-                table.put_on_clock(field, rows, market.time_zone)
+                table.convert_to_zone(field, rows, market.time_zone)
                 zones.add(market.time_zone)
-        moved_midnights.append(((table.floats(field) < written_days) & (instants % DAY == 0))[timed].all())
+        moved_midnights.append(
+            ((table.floats(field) < written_days) & (instants % SECONDS_PER_DAY == 0))[timed].all()
+        )
     if zones:
-        table.notes.append(f"Times with an offset are put on the clock of {listing(sorted(zones))}.")
+        table.notes.append(f"Times with an offset are put on the clock of {join_with_and(sorted(zones))}.")
         if all(moved_midnights):
             table.warnings.append(
                 "Every time is midnight in UTC, which is the evening before on the market's clock. If the "
@@ -187,7 +191,7 @@ def _note_transparent(table: Table, status: NDArray[np.int8]) -> None:
     if table.layout.source.is_icalendar and "status" in table:
         unheld = table.cells("status").matches("transparent") & (status != Status.HELD)
         if events := int(unheld.sum()):
-            counted = count(events, "event")
+            counted = count_noun(events, "event")
             table.notes.append(
                 f"Marked as free time (the status “transparent”), and blocking nothing: {counted}."
             )
@@ -201,7 +205,7 @@ def _reservation_keys(table: Table, field: str | None, rows: Ints) -> list[str |
     if field is None or (is_plain_id(table.layout, field) and _is_row_counter(table, field)):
         return None
     keys = table.texts(field)
-    unusable = keys.matches(f"{UNKNOWN}|0|{EXPONENT}")[rows].tolist()
+    unusable = keys.matches(f"{UNKNOWN_CELL}|0|{SCIENTIFIC_NOTATION}")[rows].tolist()
     return [None if bad else key for key, bad in zip(keys.take(rows).to_pylist(), unusable, strict=True)]
 
 
@@ -216,19 +220,19 @@ def _is_row_counter(table: Table, field: str) -> bool:
         return False
     numbers = ids.take(filled).cast(pa.int64()).to_numpy()
     from_the_top = numbers.min() <= 1 and numbers.max() <= 2 * len(table)
-    return bool(from_the_top or (numbers == table.numbers[filled]).all())
+    return bool(from_the_top or (numbers == table.row_numbers[filled]).all())
 
 
 class MayBeFreeError(RankdeskError):
     """Some columns suggest that a calendar lists free nights too, and none says which."""
 
     def __init__(self, titles: list[str]) -> None:
-        self.doubt = (
+        self.explanation = (
             "No column says whether a night is free, and a file with "
-            f"{listing([f'“{title}”' for title in titles[:8]])} may list free nights."
+            f"{join_with_and([f'“{title}”' for title in titles[:8]])} may list free nights."
         )
         super().__init__(
-            f"{self.doubt} Name the column with --column available=HEADER or --column blocked=HEADER. "
+            f"{self.explanation} Name the column with --column available=HEADER or --column blocked=HEADER. "
             "If all its nights are blocked, give --column available= with no header."
         )
 
@@ -242,10 +246,10 @@ def _refuse_possible_rate_sheet(table: Table, *, is_nightly: bool) -> None:
     if {"available", "blocked", "status"} & {*table.fields, *layout.chosen}:
         return
     suspect_titles = [
-        layout.titles[index] for index in usual_places(layout.header, CALENDAR).get("min_nights", [])
+        layout.titles[index] for index in match_headers(layout.header, CALENDAR).get("min_nights", [])
     ]
     if is_nightly:
-        suspect_titles += [title for title in layout.unused if not JUST_A_NOTE.search(title)]
+        suspect_titles += [title for title in layout.unused_titles if not NOTE_HEADER.search(title)]
     if suspect_titles:
         raise MayBeFreeError(suspect_titles)
 

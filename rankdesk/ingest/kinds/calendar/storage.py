@@ -11,29 +11,36 @@ from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from models import CalendarChangeRow, CalendarRow, HomeRow, MarketRow
-from rankdesk.core.database.bulk import batches, copy_rows, is_among
+from rankdesk.core.database.bulk import copy_rows, fetch_in_batches, is_among
 from rankdesk.ingest.concerns import is_over_a_fifth
-from rankdesk.ingest.report import LISTED
+from rankdesk.ingest.report import MAX_LISTED
 from rankdesk.inventory.calendars import availability_before, store_availability
 from rankdesk.inventory.reservations import Availability, Reservation, held_nights, without_nights
 from rankdesk.store.catalog.calendars import load_calendars
-from rankdesk.store.catalog.loading import market_of
+from rankdesk.store.catalog.loading import market_from_row
 from rankdesk.store.desk import BulkWrite
-from rankdesk.store.packed_calendars import LATEST_NIGHT, blocked_in, night_set, pack, unpack, with_blocked
+from rankdesk.store.packed_calendars import (
+    LATEST_NIGHT,
+    blocked_night_set,
+    night_set,
+    pack_calendar,
+    unpack_calendar,
+    with_blocked,
+)
 from strategies.base.arrays import day_number
-from strategies.base.phrases import listing
+from strategies.base.phrases import join_with_and
 from strategies.index.calendar import PackedCalendar
 
-HOMES_A_STEP = 5_000
-FEW_NIGHTS = 100  # future nights that an import can always free without a concern
+HOMES_PER_BATCH = 5_000
+MAX_FREED_UNCONFIRMED = 100  # future nights that an import can always free without a concern
 
 
-class CalendarImport:
+class CalendarWriter:
     """A writer that replaces homes' availability in batches and counts the changes. A preview only counts."""
 
     def __init__(self, write: BulkWrite, markets: Sequence[MarketRow]) -> None:
         self._write, self._markets = write, markets
-        today = min(market_of(market).today(datetime.now(UTC)) for market in markets)
+        today = min(market_from_row(market).today(datetime.now(UTC)) for market in markets)
         self._future = night_set(day_number(today), day_number(LATEST_NIGHT) + 1)
         self._future_blocked = self._future_freed = 0
         self.counts = dict.fromkeys(("added", "changed", "unchanged", "nights_blocked", "nights_freed"), 0)
@@ -50,7 +57,7 @@ class CalendarImport:
         Reservations give up any night that this frees.
         """
         home_batches = [
-            home_ids[done : done + HOMES_A_STEP] for done in range(0, len(home_ids), HOMES_A_STEP)
+            home_ids[done : done + HOMES_PER_BATCH] for done in range(0, len(home_ids), HOMES_PER_BATCH)
         ]
         # One worker thread owns the session, so that Postgres reads and writes while a batch is merged.
         with ThreadPoolExecutor(1) as database:
@@ -84,7 +91,7 @@ class CalendarImport:
         if new.calendar == old.calendar:
             self.counts["unchanged"] += 1
             return new
-        before, after = blocked_in(old.calendar), blocked_in(new.calendar)
+        before, after = blocked_night_set(old.calendar), blocked_night_set(new.calendar)
         blocked, freed = after & ~before, before & ~after
         if freed and new.calendar and new.calendar.last_night is not None:
             # Nights before a bounded calendar's first are not on sale, so they do not count as freed.
@@ -95,28 +102,30 @@ class CalendarImport:
         if freed:
             self.counts["nights_freed"] += freed.bit_count()
             self._future_freed += (freed & self._future).bit_count()
-        if len(self.examples) < LISTED:
+        if len(self.examples) < MAX_LISTED:
             figures = {"Nights newly blocked": blocked.bit_count(), "Nights freed": freed.bit_count()}
             self.examples.append({"Id": home_id, **figures})
         return Availability(new.calendar, without_nights(new.reservations, freed)) if freed else new
 
     def concerns(self) -> list[str]:
         """Return a concern if the import frees over a fifth of the markets' blocked future nights."""
-        if (freed := self._future_freed) <= FEW_NIGHTS:
+        if (freed := self._future_freed) <= MAX_FREED_UNCONFIRMED:
             return []
         session = self._write.session
         homes = select(HomeRow.id).where(HomeRow.market_id.in_([market.id for market in self._markets]))
         calendars = load_calendars(session, session.scalars(homes), self._write.base_revision).values()
-        total = sum((blocked_in(calendar) & self._future).bit_count() for calendar in calendars)
+        total = sum((blocked_night_set(calendar) & self._future).bit_count() for calendar in calendars)
         if not self._write.is_preview:  # they are stored already
             total += freed - self._future_blocked
         if not is_over_a_fifth(freed, total):
             return []
-        where = listing([market.name for market in self._markets])
+        where = join_with_and([market.name for market in self._markets])
         return [f"It would free {freed:,} of the {total:,} blocked future nights in {where}."]
 
 
-def coverage(session: Session, market_id: int, is_listed: ColumnElement[bool]) -> tuple[int, int, int]:
+def calendar_coverage(
+    session: Session, market_id: int, is_listed: ColumnElement[bool]
+) -> tuple[int, int, int]:
     """Count a market's active homes, those with a nightly calendar, and those with none at all.
 
     The homes that are `is_listed` count as having a nightly one.
@@ -143,11 +152,13 @@ def undo_calendars(write: BulkWrite, revision: int) -> tuple[int, int]:
     later = select(row.home_id).where(row.revision > revision)
     query = select(row.home_id, row.difference).join(HomeRow, HomeRow.id == row.home_id)
     query = query.where(row.revision == revision, row.difference.is_not(None))
-    differences = {home_id: difference for rows in batches(session, query) for home_id, difference in rows}
+    differences = {
+        home_id: difference for rows in fetch_in_batches(session, query) for home_id, difference in rows
+    }
     left = differences.keys() & set(session.scalars(later))
     home_ids = sorted(differences.keys() - left)
-    for done in range(0, len(home_ids), HOMES_A_STEP):
-        present = availability_before(write, home_ids[done : done + HOMES_A_STEP])
+    for done in range(0, len(home_ids), HOMES_PER_BATCH):
+        present = availability_before(write, home_ids[done : done + HOMES_PER_BATCH])
         undone = {home: _revert(now, *map(_decode_side, differences[home])) for home, now in present.items()}
         store_availability(write, present, undone)
     session.connection().execute(delete(row).where(row.revision == revision, ~is_among(row.home_id, left)))
@@ -183,12 +194,12 @@ def _revert(now: Availability, before: Availability, after: Availability) -> Ava
     else:
         assert now.calendar and after.calendar
         calendar = _with_later_changes(before.calendar, after.calendar, now.calendar)
-    freed_since = blocked_in(after.calendar) & ~blocked_in(now.calendar)
+    freed_since = blocked_night_set(after.calendar) & ~blocked_night_set(now.calendar)
     reservations = others | without_nights(before.reservations, freed_since)
-    if held := held_nights(others) & blocked_in(now.calendar):
+    if held := held_nights(others) & blocked_night_set(now.calendar):
         assert now.calendar
         calendar = calendar or PackedCalendar(now.calendar.first_night, None, b"", b"")
-        calendar = with_blocked(calendar, blocked_in(calendar) | held)
+        calendar = with_blocked(calendar, blocked_night_set(calendar) | held)
     return Availability(calendar, reservations)
 
 
@@ -198,8 +209,8 @@ def _with_later_changes(
     """Return `before`, with each night, minimum stay and end in which `now` differs from `after`."""
     before = before or PackedCalendar(now.first_night, None, b"", b"")
     start, stop = min(calendar.first_night for calendar in (before, after, now)), day_number(LATEST_NIGHT) + 1
-    layers = zip(*(unpack(calendar, start, stop) for calendar in (before, after, now)), strict=True)
+    layers = zip(*(unpack_calendar(calendar, start, stop) for calendar in (before, after, now)), strict=True)
     blocked, minimums = (np.where(present != imported, present, old) for old, imported, present in layers)
     ends = before if now[:2] == after[:2] or now.last_night is None else now
     first = start if ends.last_night is None else ends.first_night
-    return pack(first, blocked[first - start :], ends.last_night, minimums[first - start :])
+    return pack_calendar(first, blocked[first - start :], ends.last_night, minimums[first - start :])

@@ -6,21 +6,21 @@ from typing import Any
 
 from rankdesk.ingest.known_homes import HOME_ID
 from rankdesk.ingest.parsing import limits
-from rankdesk.ingest.parsing.columns import Column, Format, Kind, Need
+from rankdesk.ingest.parsing.columns import Column, ColumnKind, Format, Need
 from rankdesk.ingest.parsing.currencies import CURRENCY_COLUMN
-from rankdesk.ingest.parsing.headers import key_of
-from rankdesk.ingest.parsing.values import LINK
+from rankdesk.ingest.parsing.headers import header_key
+from rankdesk.ingest.parsing.values import LISTING_LINK
 from rankdesk.search.searches import FIRST_DAY, LAST_DAY
-from rankdesk.tracking.events.event import MOST_REVENUE
+from rankdesk.tracking.events.event import MAX_REVENUE
 from strategies.base.arrays import day_number
 from strategies.base.fields import FIELDS
 from strategies.filters import OPTIONS
 from strategies.filters.options import Option, OptionKind
-from strategies.index.text import words
+from strategies.index.text import tokenize
 
-LAST_POSITION = 1_000_000
+MAX_POSITION = 1_000_000
 # How the cells of each kind of option are read.
-KINDS: dict[OptionKind, Kind] = {
+COLUMN_KINDS: dict[OptionKind, ColumnKind] = {
     "number": "number",
     "whole": "whole",
     "money": "money",
@@ -34,26 +34,28 @@ KINDS: dict[OptionKind, Kind] = {
 # A column called "tags" is as likely to describe the home as the search. So the field of such an option is
 # `search_tags`, and the importer takes the plain name only if the cells fit. Files have always given the
 # three exceptions under their plain names.
-ALSO_OF_HOMES = (OPTIONS.keys() & {*FIELDS, "attributes"}) - {"bedrooms", "home_type", "gender"}
+OPTIONS_SHARED_WITH_HOMES = (OPTIONS.keys() & {*FIELDS, "attributes"}) - {"bedrooms", "home_type", "gender"}
 
 
-def _column(name: str, label: str, kind: Kind, headers: str = "", **rules: Any) -> Column:
+def _column(name: str, label: str, kind: ColumnKind, headers: str = "", **rules: Any) -> Column:
     if kind in ("date", "moment"):
         rules |= {"lowest": day_number(FIRST_DAY), "highest": day_number(LAST_DAY)}
     return Column(name, label, kind, tuple(filter(None, headers.split(", "))), **rules)
 
 
 def _filter_column(option: Option) -> Column:
-    column = Column(option.name, option.label, KINDS[option.kind], option.headers, lowest=option.lowest)
+    column = Column(
+        option.name, option.label, COLUMN_KINDS[option.kind], option.headers, lowest=option.lowest
+    )
     if option.highest is not None:
         column = replace(column, highest=option.highest)
     if option.choices:
         # A choice can also be spelled as a file of homes spells it, such as "ladies".
         synonyms = FIELDS[option.name].words if option.name in FIELDS else {}
         meanings = {text: choice for text, choice in synonyms.items() if choice in option.choices}
-        meanings |= {" ".join(words(choice)): choice for choice in option.choices}
+        meanings |= {" ".join(tokenize(choice)): choice for choice in option.choices}
         column = replace(column, words=meanings)
-    if option.name in ALSO_OF_HOMES:
+    if option.name in OPTIONS_SHARED_WITH_HOMES:
         column = replace(column, name=f"search_{option.name}", label=f"Search's {option.label.lower()}")
     return column
 
@@ -61,7 +63,9 @@ def _filter_column(option: Option) -> Column:
 def _guess_shared_options(keys: Sequence[str]) -> dict[str, int]:
     """Find the columns that have the plain name of an option in `OPTIONS_SHARED_WITH_HOMES`."""
     return {
-        FILTER_COLUMNS[name].name: keys.index(key_of(name)) for name in ALSO_OF_HOMES if key_of(name) in keys
+        FILTER_COLUMNS[name].name: keys.index(header_key(name))
+        for name in OPTIONS_SHARED_WITH_HOMES
+        if header_key(name) in keys
     }
 
 
@@ -87,7 +91,7 @@ _PLACE_AND_STAY = (
 # The columns of a search's request options, by the names that `SearchRequest` gives them.
 OPTION_COLUMNS = {column.name: column for column in _PLACE_AND_STAY} | FILTER_COLUMNS
 # The columns that describe a whole search, and so must agree on all its rows.
-OF_THE_SEARCH = (
+SEARCH_COLUMNS = (
     _column("visitor_id", "Visitor id", "id", "visitor, user id, user pseudo id, client id, anonymous id"),
     _column("member_id", "Member id", "id", "member, account id, customer id"),
     _column("experiment", "Experiment", "code", "experiment name, experiment id"),
@@ -110,13 +114,13 @@ EVENTS = Format(
             filled=True,
         ),
         replace(HOME_ID, headers=("home id", "prop id", *HOME_ID.headers[1:])),
-        _column("position", "Position", "whole", "rank, pos", filled=True, highest=LAST_POSITION),
+        _column("position", "Position", "whole", "rank, pos", filled=True, highest=MAX_POSITION),
         _column("clicked", "Clicked", "flag", "click, is clicked, click bool"),
         _column("booked", "Booked", "flag", "booking, is booked, booking bool"),
-        _column("revenue", "Revenue", "money", "booking revenue, booking value", highest=MOST_REVENUE),
-        *OF_THE_SEARCH,
+        _column("revenue", "Revenue", "money", "booking revenue, booking value", highest=MAX_REVENUE),
+        *SEARCH_COLUMNS,
         CURRENCY_COLUMN,
-        LINK,
+        LISTING_LINK,
     ),
     (
         Need((("search_id",),), "has no column with the search's id"),
@@ -125,5 +129,5 @@ EVENTS = Format(
         Need((("position",),), "has no column with the home's position"),
     ),
     limits.IMPRESSION_ROWS,
-    guess=_guess_shared_options,
+    guess_columns=_guess_shared_options,
 )

@@ -12,26 +12,26 @@ from sqlalchemy.orm import Session
 from models import MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
-from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.core.errors import RankdeskError, command_hint
 from rankdesk.ingest.concerns import check_currency
-from rankdesk.ingest.kinds.events.columns import EVENTS, OF_THE_SEARCH
-from rankdesk.ingest.kinds.events.search_fields import check_filters, first_rows, lead_rows, too_long
-from rankdesk.ingest.kinds.events.storage import ONE_SEARCH_SECONDS, Impressions
-from rankdesk.ingest.known_homes import NO_MARKET, markets_of, refuse_demo
+from rankdesk.ingest.kinds.events.columns import EVENTS, SEARCH_COLUMNS
+from rankdesk.ingest.kinds.events.search_fields import check_filters, first_rows, lead_rows, too_long_refusal
+from rankdesk.ingest.kinds.events.storage import MAX_SEARCH_SECONDS, StagedImpressions
+from rankdesk.ingest.known_homes import NO_MARKET, refuse_demo, row_market_ids
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing.table import Table
-from rankdesk.ingest.parsing.timestamps import DAY
+from rankdesk.ingest.parsing.timestamps import SECONDS_PER_DAY
 from rankdesk.ingest.pipeline import import_table
 from rankdesk.ingest.report import NoMarketError, Outcome, Report
 from rankdesk.inventory.markets import existing_market, time_zones
-from rankdesk.search.searches import LONGEST_STAY
+from rankdesk.search.searches import MAX_STAY_NIGHTS
 from rankdesk.store.desk import BulkWrite, Desk
-from rankdesk.tracking.events.event import CLOCK_SLACK
+from rankdesk.tracking.events.event import MAX_CLOCK_SKEW
 from strategies.base.arrays import Floats, Ints, Mask, day_of
-from strategies.base.phrases import count, listing, long_date
+from strategies.base.phrases import count_noun, join_with_and, long_date
 from strategies.index.text import fold
 
-PAIRS = (("lat", "lon"), ("check_in", "check_out"), ("experiment", "arm"))
+PAIRED_FIELDS = (("lat", "lon"), ("check_in", "check_out"), ("experiment", "arm"))
 
 
 def import_events(
@@ -63,7 +63,7 @@ def _store(
     searches = table.texts("search_id").codes
     leads = lead_rows(table)
     _check_searches(table, leads)
-    home_markets = markets_of(write.session, table)
+    home_markets = row_market_ids(write.session, table)
     search_markets = _search_market_ids(write.session, table, markets, market, home_markets, leads)
     seconds = _utc_seconds(table, markets, search_markets[searches], time_zone)
     booked, positions = _booked(table), _positions(table)
@@ -74,7 +74,7 @@ def _store(
     keys[table.bad] = -1
     table.one_row_each(keys, "position", cause, ("id", "clicked", "booked", "revenue"))
 
-    impressions = Impressions(write, table)
+    impressions = StagedImpressions(write, table)
     impressions.load(leads, search_markets, seconds, positions, booked)
     impressions.refuse_clashes()
     table.settle()
@@ -84,7 +84,9 @@ def _store(
     used = [markets[market_id] for market_id in np.unique(search_markets[searches[good]]).tolist()]
     for market_row in used:
         check_currency(table, market_row, "revenue", search_markets[searches] == market_row.id)
-    first, last = (long_date(day_of(bound // DAY)) for bound in (seconds[good].min(), seconds[good].max()))
+    first, last = (
+        long_date(day_of(bound // SECONDS_PER_DAY)) for bound in (seconds[good].min(), seconds[good].max())
+    )
     period = first if first == last else f"{first} to {last}"
     table.notes += [
         f"The searches are from {period} (UTC).",
@@ -94,7 +96,9 @@ def _store(
     total = counts["added"] + counts["changed"] + counts["unchanged"]
     names = sorted(market_row.name for market_row in used)
     return Outcome(
-        subject=f"{count(total, 'search', 'searches')} in {listing(names)}", counts=counts, markets=names
+        subject=f"{count_noun(total, 'search', 'searches')} in {join_with_and(names)}",
+        counts=counts,
+        markets=names,
     )
 
 
@@ -113,18 +117,18 @@ def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
         )
 
     nan = np.full(len(table), np.nan)
-    labels = {column.name: column.label.lower() for column in OF_THE_SEARCH}
-    for pair in PAIRS:
+    labels = {column.name: column.label.lower() for column in SEARCH_COLUMNS}
+    for pair in PAIRED_FIELDS:
         for present, other in (pair, pair[::-1]):
             table.refuse(
                 has(present) & ~has(other) & ~table.refused(other), present, f"comes with no {labels[other]}"
             )
     table.refuse(has("move_in") & has("check_in"), "move_in", "comes with a check-in too")
     nights = floats("check_out") - floats("check_in")
-    cause = f"is not 1 to {LONGEST_STAY:,} days after check-in"
-    table.refuse((nights < 1) | (nights > LONGEST_STAY), "check_out", cause)
+    cause = f"is not 1 to {MAX_STAY_NIGHTS:,} days after check-in"
+    table.refuse((nights < 1) | (nights > MAX_STAY_NIGHTS), "check_out", cause)
     if "place" in leads:
-        table.refuse(*too_long(table, "place"))
+        table.refuse(*too_long_refusal(table, "place"))
     check_filters(table, leads)
 
 
@@ -170,7 +174,7 @@ def _utc_seconds(
 ) -> Floats:
     """Return each row's time in seconds since 1970. An hour that the clocks repeat is read as the first."""
     seconds, zones = table.floats("searched_at").copy(), set()
-    is_naive = table.local("searched_at") & ~table.refused("searched_at")
+    is_naive = table.is_naive("searched_at") & ~table.refused("searched_at")
     for market in markets.values():
         if (rows := is_naive & (row_markets == market.id)).any():
             zones.add(zone := time_zone or market.time_zone)
@@ -181,12 +185,12 @@ def _utc_seconds(
                 moments.tz_convert(None).to_numpy("datetime64[s]").astype(float) + seconds[rows] % 1
             )
     if zones:
-        remedy = "" if time_zone else f" If they are in another, name it{by_command('--time-zone')}."
-        table.notes.append(f"Times that name no zone are read as {listing(sorted(zones))}.{remedy}")
-    table.refuse(seconds > time.time() + CLOCK_SLACK.total_seconds(), "searched_at", "is in the future")
+        remedy = "" if time_zone else f" If they are in another, name it{command_hint('--time-zone')}."
+        table.notes.append(f"Times that name no zone are read as {join_with_and(sorted(zones))}.{remedy}")
+    table.refuse(seconds > time.time() + MAX_CLOCK_SKEW.total_seconds(), "searched_at", "is in the future")
     searches = table.texts("search_id").codes
     times = pd.Series(np.where(table.bad, np.nan, seconds)).groupby(searches)
-    apart = (times.transform("max") - times.transform("min")).to_numpy() > ONE_SEARCH_SECONDS
+    apart = (times.transform("max") - times.transform("min")).to_numpy() > MAX_SEARCH_SECONDS
     table.refuse(apart, "search_id", "is on rows more than a day apart, so it is not the id of one search")
     return seconds
 
@@ -216,20 +220,24 @@ def _add_warnings(
     searches = table.texts("search_id").codes
     if unknown_homes.any():
         ids = table.texts("id")
-        homes = count(len(np.unique(ids.codes[unknown_homes])), "home")
+        homes = count_noun(len(np.unique(ids.codes[unknown_homes])), "home")
         table.warnings.append(
             f"The file shows {homes} not stored here, such as “{ids[int(unknown_homes.argmax())]}”. "
             "Their rows are kept."
         )
     if lacking := [name for name in ("visitor_id", "clicked", "booked", "revenue") if name not in table]:
-        table.warnings.append(f"No column was read as {listing(lacking).replace(' and ', ' or ')}.")
+        table.warnings.append(f"No column was read as {join_with_and(lacking).replace(' and ', ' or ')}.")
     elif unpriced := int((booked & np.isnan(table.floats("revenue"))).sum()):
-        table.warnings.append(f"The revenue of {count(unpriced, 'booking')} is not given.")
+        table.warnings.append(f"The revenue of {count_noun(unpriced, 'booking')} is not given.")
     if "member_id" in table:
-        old = table.good & ~table.texts("member_id").blank & (seconds < time.time() - retention_days * DAY)
+        old = (
+            table.good
+            & ~table.texts("member_id").blank
+            & (seconds < time.time() - retention_days * SECONDS_PER_DAY)
+        )
         if old.any():
-            affected = count(len(np.unique(searches[old])), "search", "searches")
+            affected = count_noun(len(np.unique(searches[old])), "search", "searches")
             table.notes.append(
-                f"Member ids are kept for {count(retention_days, 'day')}, "
+                f"Member ids are kept for {count_noun(retention_days, 'day')}, "
                 f"so tonight they are dropped from {affected}."
             )

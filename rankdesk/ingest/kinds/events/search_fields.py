@@ -6,16 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rankdesk.core.errors import by_command
-from rankdesk.ingest.kinds.events.columns import ALSO_OF_HOMES, FILTER_COLUMNS, OF_THE_SEARCH, OPTION_COLUMNS
+from rankdesk.core.errors import command_hint
+from rankdesk.ingest.kinds.events.columns import (
+    FILTER_COLUMNS,
+    OPTION_COLUMNS,
+    OPTIONS_SHARED_WITH_HOMES,
+    SEARCH_COLUMNS,
+)
 from rankdesk.ingest.parsing.columns import Texts
-from rankdesk.ingest.parsing.headers import key_of
+from rankdesk.ingest.parsing.headers import header_key
 from rankdesk.ingest.parsing.table import Table
-from rankdesk.ingest.parsing.values import unknown
+from rankdesk.ingest.parsing.values import is_unknown
 from strategies.base.arrays import Column, Ints, Mask
 from strategies.filters import FILTER_OF_OPTION, OPTION_FILTERS
 from strategies.filters.base import OptionFilter
-from strategies.filters.options import FREE_TEXT_KINDS, LONGEST_LIST, LONGEST_TEXT, Objection, given_options
+from strategies.filters.options import (
+    FREE_TEXT_KINDS,
+    MAX_LIST_LENGTH,
+    MAX_TEXT_LENGTH,
+    Objection,
+    given_options,
+)
 
 # The arguments of `Table.refuse`: the bad rows, the field and the cause.
 Refusal = tuple[Mask, str, str]
@@ -37,8 +48,8 @@ def lead_rows(table: Table) -> dict[str, Ints]:
     """
     searches, leads_by_field = table.texts("search_id").codes, {}
     options = {column.name: name for name, column in OPTION_COLUMNS.items()}
-    for field in (column.name for column in OF_THE_SEARCH if column.name in table):
-        given = ~unknown(table.values(field)) & ~table.refused(field) & ~table.refused("search_id")
+    for field in (column.name for column in SEARCH_COLUMNS if column.name in table):
+        given = ~is_unknown(table.values(field)) & ~table.refused(field) & ~table.refused("search_id")
         leads, cells = first_rows(table, given), _comparable(table, field)
         differing = first_rows(table, given & (cells != cells[leads[searches]]))[searches] >= 0
         if _may_describe_homes(table, options.get(field)):
@@ -51,7 +62,7 @@ def lead_rows(table: Table) -> dict[str, Ints]:
                 continue
         cause = "is not the same on all rows of its search"
         if field in options:
-            cause += f"; if it describes the home, leave it out{by_command(f'--column {field}=')}"
+            cause += f"; if it describes the home, leave it out{command_hint(f'--column {field}=')}"
         table.refuse(differing, field, cause)
         leads_by_field[field] = leads
     return leads_by_field
@@ -64,10 +75,10 @@ def check_filters(table: Table, leads: dict[str, Ints]) -> None:
             table.refuse(*refusal)
 
 
-def too_long(table: Table, field: str) -> Refusal:
+def too_long_refusal(table: Table, field: str) -> Refusal:
     """Find the rows whose text is longer than a request allows."""
-    rows = table.texts(field).matches(rf"(?s:.{{{LONGEST_TEXT + 1}}}.*)")
-    return rows, field, f"is longer than {LONGEST_TEXT} characters"
+    rows = table.texts(field).matches(rf"(?s:.{{{MAX_TEXT_LENGTH + 1}}}.*)")
+    return rows, field, f"is longer than {MAX_TEXT_LENGTH} characters"
 
 
 def _comparable(table: Table, field: str) -> Column:
@@ -78,10 +89,10 @@ def _comparable(table: Table, field: str) -> Column:
 
 def _may_describe_homes(table: Table, option: str | None) -> bool:
     """Return whether an option's column was only guessed, from a name that a home's field has too."""
-    if option is None or option not in ALSO_OF_HOMES:
+    if option is None or option not in OPTIONS_SHARED_WITH_HOMES:
         return False
     field = FILTER_COLUMNS[option].name
-    return field not in table.layout.chosen and key_of(table.title(field)) == key_of(option)
+    return field not in table.layout.chosen and header_key(table.title(field)) == header_key(option)
 
 
 def _refusals(table: Table, filter_class: type[OptionFilter], leads: dict[str, Ints]) -> Iterator[Refusal]:
@@ -92,7 +103,7 @@ def _refusals(table: Table, filter_class: type[OptionFilter], leads: dict[str, I
         return
     for option in options:
         if option.kind in FREE_TEXT_KINDS and not option.is_list:
-            yield too_long(table, fields[option.name])
+            yield too_long_refusal(table, fields[option.name])
 
     # A single option is judged cell by cell. Several may be given on different rows of their search.
     searches, everything = table.texts("search_id").codes, np.arange(len(table))
@@ -124,8 +135,8 @@ def _refusals(table: Table, filter_class: type[OptionFilter], leads: dict[str, I
 def _objection(filter_class: type[OptionFilter], options: dict[str, Any]) -> Objection | None:
     """Return why a request could not have these options of one filter, or None if it could."""
     for name, items in options.items():
-        if isinstance(items, list) and len(items) > LONGEST_LIST:
-            return Objection(name, f"lists more than {LONGEST_LIST}")
-        if isinstance(items, list) and max(map(len, items)) > LONGEST_TEXT:
-            return Objection(name, f"lists one that is longer than {LONGEST_TEXT} characters")
+        if isinstance(items, list) and len(items) > MAX_LIST_LENGTH:
+            return Objection(name, f"lists more than {MAX_LIST_LENGTH}")
+        if isinstance(items, list) and max(map(len, items)) > MAX_TEXT_LENGTH:
+            return Objection(name, f"lists one that is longer than {MAX_TEXT_LENGTH} characters")
     return filter_class.objection(options) if options else None

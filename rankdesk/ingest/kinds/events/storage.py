@@ -3,34 +3,34 @@
 import numpy as np
 import pyarrow as pa
 
-from rankdesk.core.database.bulk import driver, shadow
-from rankdesk.ingest.kinds.events.columns import OF_THE_SEARCH, OPTION_COLUMNS
+from rankdesk.core.database.bulk import driver_connection, shadow_table
+from rankdesk.ingest.kinds.events.columns import OPTION_COLUMNS, SEARCH_COLUMNS
 from rankdesk.ingest.parsing.table import Table
-from rankdesk.ingest.staging import SQL_TYPES, cells_of, copy_blocks
+from rankdesk.ingest.staging import SQL_TYPES, copy_blocks, copy_column
 from rankdesk.store.desk import BulkWrite
 from rankdesk.tracking.events.erasures import Deleted, drop_erased
 from rankdesk.tracking.impressions import IMPRESSIONS, insert_pages, shadow_pages
 from strategies.base.arrays import Floats, Ints, Mask
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
-ONE_SEARCH_SECONDS = 86_400  # rows further apart in time than this are not of one search
+MAX_SEARCH_SECONDS = 86_400  # rows further apart in time than this are not of one search
 
 # `search` numbers the file's searches, and `line` its rows.
-STAGE = f"""
+CREATE_STAGING = f"""
     SET LOCAL work_mem = '128MB';
     SET LOCAL jit = off;
     CREATE TEMPORARY TABLE file_searches (
         search integer, id text COLLATE "C", market_id bigint, seconds float8,
-        {", ".join(f"{column.name} {SQL_TYPES.get(column.kind, 'text')}" for column in OF_THE_SEARCH)}
+        {", ".join(f"{column.name} {SQL_TYPES.get(column.kind, 'text')}" for column in SEARCH_COLUMNS)}
     ) ON COMMIT DROP;
     CREATE TEMPORARY TABLE file_rows (
         line integer, search integer, position integer, clicked boolean, booked boolean, revenue float8,
         home_id text COLLATE "C"
     ) ON COMMIT DROP
 """
-OTHER_SEARCHES = f"""
+CLASHING_SEARCHES = f"""
     SELECT search FROM file_searches AS new JOIN searches AS old USING (id)
-    WHERE abs(extract(epoch FROM old.searched_at) - new.seconds) > {ONE_SEARCH_SECONDS}
+    WHERE abs(extract(epoch FROM old.searched_at) - new.seconds) > {MAX_SEARCH_SECONDS}
         OR (old.market_id <> new.market_id AND old.source = 'import')
         OR old.visitor_id <> new.visitor_id OR old.member_id <> new.member_id
         OR old.experiment <> new.experiment OR old.arm <> new.arm
@@ -57,24 +57,24 @@ AS_STORED = f"""(
     FROM file_searches
 ) AS new"""
 # A later file can fill in what an imported search lacks, but replaces nothing.
-FILLED = {
+MERGED = {
     name: f"coalesce(old.{name}, new.{name})"
     for name in ("visitor_id", "member_id", "experiment", "arm", "strategy")
 }
-FILLED["randomized"] = "old.randomized OR new.randomized"
-FILLED |= {
+MERGED["randomized"] = "old.randomized OR new.randomized"
+MERGED |= {
     name: f"CASE old.options WHEN '{{}}' THEN new.{name} ELSE old.{name} END"
     for name in ("latitude", "longitude", "options")
 }
 FILL_SEARCHES = f"""
-    UPDATE searches AS old SET ({", ".join(FILLED)}) = ({", ".join(FILLED.values())}) FROM {AS_STORED}
+    UPDATE searches AS old SET ({", ".join(MERGED)}) = ({", ".join(MERGED.values())}) FROM {AS_STORED}
     WHERE old.id = new.id AND old.source = 'import'
-        AND ({", ".join(f"old.{name}" for name in FILLED)}) IS DISTINCT FROM ({", ".join(FILLED.values())})
+        AND ({", ".join(f"old.{name}" for name in MERGED)}) IS DISTINCT FROM ({", ".join(MERGED.values())})
     RETURNING search
 """
 ADD_SEARCHES = f"""
-    INSERT INTO searches (id, searched_at, market_id, source, {", ".join(FILLED)})
-    SELECT id, searched_at, market_id, source, {", ".join(FILLED)} FROM {AS_STORED} ORDER BY id
+    INSERT INTO searches (id, searched_at, market_id, source, {", ".join(MERGED)})
+    SELECT id, searched_at, market_id, source, {", ".join(MERGED)} FROM {AS_STORED} ORDER BY id
     ON CONFLICT DO NOTHING
 """
 NEW_PAGES = """
@@ -128,11 +128,15 @@ ADD_EVENTS = """
 """
 
 
-class Impressions:
+class StagedImpressions:
     """A file's good rows, staged in temporary tables. Nothing from the file is part of the SQL."""
 
     def __init__(self, write: BulkWrite, table: Table) -> None:
-        self._connection, self._sender, self._table = driver(write.session), write.change.actor, table
+        self._connection, self._sender, self._table = (
+            driver_connection(write.session),
+            write.change.actor,
+            table,
+        )
         self._write, self._searches = write, table.texts("search_id")
 
     def load(
@@ -156,10 +160,10 @@ class Impressions:
             "market_id": markets[searches],
             "seconds": earliest[searches],
         }
-        for column in OF_THE_SEARCH:
+        for column in SEARCH_COLUMNS:
             if column.name in leads:
                 lead = leads[column.name][searches]
-                cells = cells_of(
+                cells = copy_column(
                     table.values(column.name), SQL_TYPES.get(column.kind, "text"), lead[lead >= 0]
                 )
                 search_columns[column.name] = cells.take(pa.array((lead >= 0).cumsum() - 1, mask=lead < 0))
@@ -171,7 +175,7 @@ class Impressions:
                 "position": positions[block_rows].astype(np.int32),
                 "clicked": table.floats("clicked")[block_rows] == 1,
                 "booked": booked[block_rows],
-                "revenue": cells_of(table.floats("revenue"), "float8", block_rows),
+                "revenue": copy_column(table.floats("revenue"), "float8", block_rows),
                 "home_id": table.texts("id").take(block_rows),
             }
             return pa.table(columns)
@@ -179,7 +183,7 @@ class Impressions:
         def report_progress(share: float) -> None:
             table.options.progress("Comparing with what is stored", 0.5 + 0.2 * share)
 
-        self._connection.execute(STAGE.encode())
+        self._connection.execute(CREATE_STAGING.encode())
         copy_blocks(
             self._connection, "file_searches", np.arange(len(searches)), pa.table(search_columns).take
         )
@@ -187,14 +191,14 @@ class Impressions:
         self._connection.execute("ANALYZE file_searches (search, id), file_rows (line, search, position)")
         if self._write.is_preview:
             for name, key in (("searches", "id"), ("events", "search_id")):
-                shadow(self._write.session, name, f"{key} IN (SELECT id FROM file_searches)")
+                shadow_table(self._write.session, name, f"{key} IN (SELECT id FROM file_searches)")
             shadow_pages(self._write.session, "SELECT id FROM file_searches")
-            shadow(self._write.session, "erasures")
+            shadow_table(self._write.session, "erasures")
 
     def refuse_clashes(self) -> None:
         """Refuse the rows that contradict a stored search: taking them for repeats would lose them."""
         table = self._table
-        others = np.isin(self._searches.codes, self._fetch_column(OTHER_SEARCHES))
+        others = np.isin(self._searches.codes, self._fetch_column(CLASHING_SEARCHES))
         cause = "is already the id of a stored search with another day, market, visitor, member or arm"
         table.refuse(others, "search_id", cause)
         self._connection.execute(STORED_ROWS)
@@ -242,7 +246,7 @@ class Impressions:
         )
         if erased.search_ids:
             self._table.notes.append(
-                f"Left out as erased members': {count(len(erased.search_ids), 'search', 'searches')}."
+                f"Left out as erased members': {count_noun(len(erased.search_ids), 'search', 'searches')}."
             )
         return erased
 

@@ -11,16 +11,16 @@ from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.currencies import CURRENCY_COLUMN
 from rankdesk.ingest.parsing.formats import GEOJSON
 from rankdesk.ingest.parsing.geojson import FEATURE_ID
-from rankdesk.ingest.parsing.values import LINK, OWNER_LINK
+from rankdesk.ingest.parsing.values import LISTING_LINK, OWNER_LINK
 from strategies.base.fields import FIELDS, HomeField
 
 # Where a file's column must differ from its field's declaration.
 OVERRIDES: dict[str, dict[str, Any]] = {
-    "id": {"headers": ID_HEADERS, "maybe": (FEATURE_ID,), "filled": True},
+    "id": {"headers": ID_HEADERS, "vague_headers": (FEATURE_ID,), "filled": True},
     # A latitude past 90 is let through here, to be told apart from one that is swapped with its longitude.
     "latitude": {"lowest": -180, "highest": 180},
 }
-OTHER_THINGS = ("host", "owner", "guest", "user", "booking", "reservation", "market", "area", "city")
+NON_HOME_NOUNS = ("host", "owner", "guest", "user", "booking", "reservation", "market", "area", "city")
 
 
 def _column(field: HomeField) -> Column:
@@ -29,7 +29,7 @@ def _column(field: HomeField) -> Column:
         field.label,
         "choice" if field.choices else field.parser or field.kind,
         headers=tuple(filter(None, field.headers.split(", "))),
-        maybe=tuple(filter(None, field.vague_headers.split(", "))),
+        vague_headers=tuple(filter(None, field.vague_headers.split(", "))),
         lowest=field.lowest,
         highest=field.highest,
         words={**field.words, **{choice: choice for choice in field.choices}},
@@ -41,13 +41,13 @@ def _column(field: HomeField) -> Column:
 def _guess_id_and_name(keys: Sequence[str]) -> dict[str, int]:
     """Guess the id and name columns from a shared noun, as in a leading "Cabin id" with a "Cabin name"."""
     noun = keys[0].removesuffix("id")
-    if noun in (keys[0], *OTHER_THINGS) or f"{noun}name" not in keys:
+    if noun in (keys[0], *NON_HOME_NOUNS) or f"{noun}name" not in keys:
         return {}
     return {"id": 0, "name": keys.index(f"{noun}name")}
 
 
 HAS_ID = Need((("id",),), "has no id column, by which homes are told apart and updated")
-HAS_PLACE = Need(
+HAS_COORDINATES = Need(
     (("latitude", "longitude"), ("coordinates",)),
     "has no coordinates (latitude and longitude), and a home without a place cannot be ranked",
     strict=False,  # stored homes have theirs already
@@ -86,12 +86,12 @@ HOMES = Format(
         Column("last_review", "Last review", "date", unless=("exported_on",), advisory=True),
         AVAILABLE_FROM,
         CURRENCY_COLUMN,
-        LINK,
+        LISTING_LINK,
         OWNER_LINK,
     ),
-    (HAS_ID, HAS_PLACE),
+    (HAS_ID, HAS_COORDINATES),
     limits.HOME_ROWS,
     keeps_attributes=True,
-    guess=_guess_id_and_name,
-    also_from=GEOJSON,
+    guess_columns=_guess_id_and_name,
+    other_file_format=GEOJSON,
 )

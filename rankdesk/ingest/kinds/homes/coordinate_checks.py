@@ -3,7 +3,7 @@
 import numpy as np
 
 from rankdesk.ingest.parsing.table import Table
-from rankdesk.inventory.places import FAR_MILES, SWAPPED, are_far, coordinate_slips
+from rankdesk.inventory.places.lookup import FAR_MILES, SWAPPED, are_far, coordinate_mistakes
 from strategies.base.arrays import Floats, Mask
 from strategies.base.geo import Point, median_point
 
@@ -45,7 +45,7 @@ def check_against_market(table: Table, rows: Mask, name: str, centre: Point | No
         return mask
 
     far = are_far(centre, latitudes, longitudes)
-    for slip, has_slip in coordinate_slips(centre, latitudes, longitudes).items():
+    for slip, has_slip in coordinate_mistakes(centre, latitudes, longitudes).items():
         table.refuse(to_table_mask(has_slip), slip.field, slip.cause)
     for field, degrees in (("latitude", latitudes), ("longitude", longitudes)):
         table.refuse(to_table_mask(far & (degrees == 0)), field, "is zero, far from the other homes")

@@ -2,9 +2,9 @@
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.concerns import is_four_fifths, is_from_inside_airbnb
-from rankdesk.ingest.kinds.homes.storage import Census
+from rankdesk.ingest.kinds.homes.storage import MarketCounts
 from rankdesk.ingest.parsing.table import Table
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 
 class Delisting:
@@ -19,7 +19,7 @@ class Delisting:
     def __init__(
         self,
         table: Table,
-        census: dict[int, Census],
+        census: dict[int, MarketCounts],
         *,
         is_declared: bool,
         keep_missing: bool,
@@ -48,5 +48,5 @@ class Delisting:
             )
         if spared := sum(census[market_id].from_api for market_id in self.whole_markets):
             table.notes.append(
-                f"Not listed, but left active since the API added them: {count(spared, 'home')}."
+                f"Not listed, but left active since the API added them: {count_noun(spared, 'home')}."
             )

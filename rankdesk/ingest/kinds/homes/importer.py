@@ -13,32 +13,32 @@ from sqlalchemy.orm import Session
 from models import HomeRow, MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
-from rankdesk.core.errors import RankdeskError, by_command
+from rankdesk.core.errors import RankdeskError, command_hint
 from rankdesk.ingest.concerns import check_currency, stop_unless_confirmed
-from rankdesk.ingest.kinds.homes.available_from import has_rents
+from rankdesk.ingest.kinds.homes.available_from import has_monthly_prices
 from rankdesk.ingest.kinds.homes.columns import HOMES
-from rankdesk.ingest.kinds.homes.concerns import check_age, check_losses, check_place, export_day
+from rankdesk.ingest.kinds.homes.concerns import check_export_age, check_location, check_losses, export_day
 from rankdesk.ingest.kinds.homes.coordinate_checks import check_against_market, check_coordinates
 from rankdesk.ingest.kinds.homes.delisting import Delisting
 from rankdesk.ingest.kinds.homes.room_calendars import store_available_from
-from rankdesk.ingest.kinds.homes.storage import Incoming
-from rankdesk.ingest.known_homes import NO_MARKET, market_names, markets_of
+from rankdesk.ingest.kinds.homes.storage import StagedHomes
+from rankdesk.ingest.known_homes import NO_MARKET, market_names, row_market_ids
 from rankdesk.ingest.market_deletion import remove_demo_markets
 from rankdesk.ingest.options import DEFAULTS, Options
-from rankdesk.ingest.parsing.layout import LackingColumnsError, Layout
+from rankdesk.ingest.parsing.layout import Layout, MissingColumnsError
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.pipeline import import_table
-from rankdesk.ingest.report import LISTED, Listing, NoMarketError, Outcome, Report
+from rankdesk.ingest.report import MAX_LISTED, Listing, NoMarketError, Outcome, Report
 from rankdesk.inventory.markets import new_market
-from rankdesk.store.catalog.loading import market_of
+from rankdesk.store.catalog.loading import market_from_row
 from rankdesk.store.desk import BulkWrite, Desk
 from rankdesk.store.market_names import MarketNames
 from strategies.base.arrays import Floats, Ints, Mask, day_number
 from strategies.base.geo import median_point
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 from strategies.index.text import fold
 
-MOST_MARKETS = 1_000
+MAX_MARKETS = 1_000
 
 
 def import_homes(
@@ -63,7 +63,7 @@ def import_homes(
         raise RankdeskError("Give --deactivate-missing or --keep-missing, not both.")
 
     def check(layout: Layout) -> None:
-        if market is None and "market" not in layout.places:
+        if market is None and "market" not in layout.column_indexes:
             raise NoMarketError("homes")
 
     choices = _Choices(market, deactivate_missing, keep_missing, reactivate, move)
@@ -107,7 +107,7 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
     # The demos count as gone, so that a real home may have a demo home's id, and a real market a demo's name.
     demos = session.scalars(select(MarketRow).filter_by(is_demo=True).order_by(MarketRow.id)).all()
     notes = [f"Real homes replace the demo market {demo.name}." for demo in demos]
-    stored_in = markets_of(session, table)
+    stored_in = row_market_ids(session, table)
     stored_in[np.isin(stored_in, [demo.id for demo in demos])] = NO_MARKET
     is_new = stored_in == NO_MARKET
     targets = _follow_renames(session, _target_markets(write, table, choices.market), stored_in)
@@ -122,10 +122,10 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
         for market in placement.new_markets
     ]
 
-    staged = Incoming(write, table, placement.market_ids, is_new, placement.earliest)
+    staged = StagedHomes(write, table, placement.market_ids, is_new, placement.earliest)
     staged.load()
     census, has_unidentified_rows = (
-        staged.census([market.id for market in placement.rows_by_market]),
+        staged.count_homes([market.id for market in placement.rows_by_market]),
         bool(table.refused("id")[is_new].any()),
     )
     delisting = Delisting(
@@ -135,7 +135,7 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
         keep_missing=choices.keep_missing,
         has_unidentified_rows=has_unidentified_rows,
     )
-    staged.bring_back(delisting.whole_markets, everyone=choices.reactivate)
+    staged.reactivate_listed(delisting.whole_markets, everyone=choices.reactivate)
     difference = staged.compare()
     for market in placement.rows_by_market:
         losses = Counter(difference.losses.get(market.id)) + Counter(
@@ -144,10 +144,10 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
         check_losses(table, market, census[market.id].active, losses)
     stop_unless_confirmed(table)
     has_inactive = choices.move or any(homes.listed_inactive for homes in census.values())
-    inactive = staged.inactive() if has_inactive else 0
-    missing = staged.missing(list(delisting.missing)) if delisting.missing else []
+    inactive = staged.count_inactive() if has_inactive else 0
+    missing = staged.list_missing(list(delisting.missing)) if delisting.missing else []
 
-    write.expect(len(table))
+    write.expect_rows(len(table))
     write.details |= {"can_be_undone": True, "new_markets": [market.id for market in placement.new_markets]}
     if not write.is_preview:
         remove_demo_markets(write)
@@ -161,12 +161,12 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
 
     added, total = np.flatnonzero(table.good & is_new), int(table.good.sum())
     names = [market.name for market in placement.rows_by_market]
-    into = listing(names) if len(names) <= 3 else count(len(names), "market")
+    into = join_with_and(names) if len(names) <= 3 else count_noun(len(names), "market")
     shown = [name for name in ("id", "name", "area") if name in table]
-    examples = [{name.capitalize(): table.value(name, row) for name in shown} for row in added[:LISTED]]
+    examples = [{name.capitalize(): table.value(name, row) for name in shown} for row in added[:MAX_LISTED]]
     unlisted = Listing("No longer listed", sum(delisting.missing.values()), missing)
     return Outcome(
-        subject=f"{count(total, 'home')} into {into}",
+        subject=f"{count_noun(total, 'home')} into {into}",
         counts={
             "added": len(added),
             "changed": difference.changed,
@@ -197,7 +197,7 @@ def _assign_markets(write: BulkWrite, table: Table, targets: list[_Target], stor
         placement.rows_by_market[market], placement.market_ids[market_rows] = market_rows, market.id
         check_currency(table, market, "price", market_rows, is_new=target.stored is None)
         if exported_on := export_day(table, market_rows):
-            check_age(
+            check_export_age(
                 write,
                 table,
                 market,
@@ -206,9 +206,9 @@ def _assign_markets(write: BulkWrite, table: Table, targets: list[_Target], stor
             )
         # A market's first import says nothing about where its homes are, or when they were listed.
         if write.session.scalar(select(HomeRow.id).filter_by(market_id=market.id).limit(1)):
-            check_place(write.session, table, market, market_rows)
+            check_location(write.session, table, market, market_rows)
             if earliest is not None:
-                seen_on = exported_on or market_of(market).today(datetime.now(UTC))
+                seen_on = exported_on or market_from_row(market).today(datetime.now(UTC))
                 np.fmin(
                     earliest, day_number(seen_on), out=earliest, where=market_rows & (stored_in == NO_MARKET)
                 )
@@ -240,9 +240,9 @@ def _target_markets(write: BulkWrite, table: Table, market: str | None) -> list[
             )
         return [_Target(market, np.ones(len(table), bool), stored.get(fold(market)))]
     assert market_column is not None
-    if len(codes_by_name) > MOST_MARKETS:
+    if len(codes_by_name) > MAX_MARKETS:
         raise RankdeskError(
-            f"The file names more than {MOST_MARKETS:,} markets. Name one{by_command('--market')}."
+            f"The file names more than {MAX_MARKETS:,} markets. Name one{command_hint('--market')}."
         )
     table.refuse(market_column.blank, "market", "is missing")
     return [
@@ -272,10 +272,10 @@ def _check_rows(table: Table, targets: list[_Target], is_new: Mask) -> None:
     if "latitude" in table and "longitude" in table:
         check_coordinates(table)
         for target in targets:
-            centre = market_of(target.stored).centre if target.stored else None
+            centre = market_from_row(target.stored).centre if target.stored else None
             check_against_market(table, target.rows, target.name, centre)
     elif is_new.all() or "latitude" in table or "longitude" in table:
-        raise LackingColumnsError(table.layout)
+        raise MissingColumnsError(table.layout)
     else:
         table.refuse(is_new, "id", "is a new home, and the file has no coordinates for it")
     table.one_row_each(table.texts("id").codes, "id", "is on several rows that differ")
@@ -285,5 +285,5 @@ def _new_market(write: BulkWrite, table: Table, name: str, rows: Mask, stored_in
     if "latitude" in table:
         centre = median_point(table.floats("latitude")[rows], table.floats("longitude")[rows])
     else:  # stored homes that move
-        centre = market_of(write.session.get_one(MarketRow, int(stored_in[rows][0]))).centre
-    return new_market(write.session, name, centre, lets_by="month" if has_rents(table) else "night")
+        centre = market_from_row(write.session.get_one(MarketRow, int(stored_in[rows][0]))).centre
+    return new_market(write.session, name, centre, lets_by="month" if has_monthly_prices(table) else "night")

@@ -10,26 +10,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from psycopg.rows import dict_row
 
-from rankdesk.core.database.bulk import driver
+from rankdesk.core.database.bulk import driver_connection
 from rankdesk.ingest.parsing.table import Table
-from rankdesk.ingest.report import LISTED, Listing
-from rankdesk.ingest.staging import SQL_TYPES, cells_of, copy_blocks
+from rankdesk.ingest.report import MAX_LISTED, Listing
+from rankdesk.ingest.staging import SQL_TYPES, copy_blocks, copy_column
 from rankdesk.inventory.upsert import Upsert
 from rankdesk.store.desk import Write
 from strategies.base.arrays import Floats, Ints, Mask
 from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS
 
-ROWS_A_STEP = 50_000
+ROWS_PER_STEP = 50_000
 LABELS = {name: field.label for name, field in FIELDS.items()} | {
     "market_id": "Market",
     "attributes": "Attributes",
 }
 TAG_LISTS = [name for name, field in FIELDS.items() if field.kind == "tags"]
-STEP = "SELECT * FROM incoming WHERE line >= %(start)s AND line < %(stop)s"
+SELECT_STEP = "SELECT * FROM incoming WHERE line >= %(start)s AND line < %(stop)s"
 BOTH = "incoming AS new JOIN homes AS old USING (id)"
 IS_FROM_API = "(added_in IN (SELECT id FROM changes WHERE action = 'homes')) IS TRUE"
 # The homes that a file lists are those in `incoming`, and those of its skipped rows.
-CENSUS = f"""
+COUNT_HOMES = f"""
     SELECT old.market_id, count(*) FILTER (WHERE old.active) AS active,
         count(*) FILTER (WHERE old.active AND listed.id IS NULL) AS lacking,
         count(*) FILTER (WHERE old.active AND listed.id IS NULL AND {IS_FROM_API}) AS from_api,
@@ -38,11 +38,11 @@ CENSUS = f"""
     LEFT JOIN (SELECT id FROM incoming UNION ALL SELECT unnest(%(skipped)s::text[])) AS listed USING (id)
     WHERE old.market_id = ANY(%(markets)s) GROUP BY 1
 """
-NOTE_LISTED = f"""
+RECORD_LISTED = f"""
     INSERT INTO listed_homes (revision, part, fields, home_ids)
-    SELECT %(revision)s, line / {ROWS_A_STEP}, %(fields)s::text[], array_agg(id) FROM incoming GROUP BY 2
+    SELECT %(revision)s, line / {ROWS_PER_STEP}, %(fields)s::text[], array_agg(id) FROM incoming GROUP BY 2
 """
-MISSING = f"""
+IS_MISSING = f"""
     market_id = ANY(%(markets)s) AND active AND NOT {IS_FROM_API}
     AND NOT EXISTS (SELECT FROM incoming WHERE id = homes.id)
     AND NOT EXISTS (SELECT FROM unnest(%(skipped)s::text[]) AS listed WHERE listed = homes.id)
@@ -64,7 +64,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Census:
+class MarketCounts:
     """Counts of a market's stored homes, against a file.
 
     `lacking` are the active homes that the file does not list, and `from_api` those of them that the API
@@ -77,7 +77,7 @@ class Census:
     listed_inactive: int = 0
 
 
-class Incoming:
+class StagedHomes:
     """A file's good rows, staged for an upsert into `homes`.
 
     Stored homes are compared in the temporary table `incoming`, and new ones are copied straight in. The SQL
@@ -88,7 +88,7 @@ class Incoming:
         self, write: Write, table: Table, markets: Ints, is_new: Mask, earliest: Floats | None
     ) -> None:
         """`earliest` is a day by which each home was listed, for a file that does not give the day itself."""
-        self._connection, self._write, self._table = driver(write.session), write, table
+        self._connection, self._write, self._table = driver_connection(write.session), write, table
         self._new, self._stored = np.flatnonzero(table.good & is_new), np.flatnonzero(table.good & ~is_new)
         ids = table.texts("id")
         skipped = np.unique(ids.codes[table.bad & ~is_new])
@@ -97,7 +97,9 @@ class Incoming:
         self._columns: dict[str, tuple[str, Any]] = {"market_id": ("bigint", markets)}
         for name, field in FIELDS.items():
             if name in table:
-                values = field.of_numbers(table.floats(name)) if field.is_numeric else table.values(name)
+                values = (
+                    field.mask_unknown_zeros(table.floats(name)) if field.is_numeric else table.values(name)
+                )
                 self._columns[name] = SQL_TYPES.get(field.kind, "text"), values
         if earliest is not None:
             self._columns["listed_on"] = "date", earliest
@@ -157,7 +159,7 @@ class Incoming:
     def _arrays(self, rows: Ints, unknown_attribute: str | None) -> dict[str, pa.Array]:
         """Return rows' columns for COPY. An unknown attribute is `unknown_attribute`, or absent if None."""
         arrays = {
-            name: cells_of(values, sql_type, rows) for name, (sql_type, values) in self._columns.items()
+            name: copy_column(values, sql_type, rows) for name, (sql_type, values) in self._columns.items()
         }
         if self._attributes:
             pairs = []
@@ -170,11 +172,13 @@ class Incoming:
             arrays["attributes"] = pc.if_else(pc.equal(inside, ""), None, objects)
         return arrays
 
-    def census(self, markets: list[int]) -> dict[int, Census]:
-        rows = self._run(CENSUS, {"markets": markets, "skipped": self._skipped})
-        return dict.fromkeys(markets, Census()) | {row.pop("market_id"): Census(**row) for row in rows}
+    def count_homes(self, markets: list[int]) -> dict[int, MarketCounts]:
+        rows = self._run(COUNT_HOMES, {"markets": markets, "skipped": self._skipped})
+        return dict.fromkeys(markets, MarketCounts()) | {
+            row.pop("market_id"): MarketCounts(**row) for row in rows
+        }
 
-    def bring_back(self, whole_markets: list[int], *, everyone: bool) -> None:
+    def reactivate_listed(self, whole_markets: list[int], *, everyone: bool) -> None:
         """Make the upsert reactivate listed homes: `everyone`, or those delisted from `whole_markets`.
 
         A value in the file's `active` column overrides this.
@@ -228,7 +232,7 @@ class Incoming:
             query = f"SELECT id, old.name, {pairs} FROM {BOTH} WHERE {self._upsert.any_differs} ORDER BY line"
             examples = [
                 {"Id": row["id"], "Name": row["name"], "Changes": _describe_changes(row, list(by_field))}
-                for row in self._run(f"{query} LIMIT {LISTED}")
+                for row in self._run(f"{query} LIMIT {MAX_LISTED}")
             ]
         by_field = {
             name.removesuffix("_id") if name == "market_id" else name: number
@@ -236,38 +240,38 @@ class Incoming:
         }
         return Difference(changed, by_field, Listing("Changed", changed, examples), losses, reactivated)
 
-    def inactive(self) -> int:
+    def count_inactive(self) -> int:
         """Count the listed homes that would stay inactive, though the file does not say that they are."""
         is_unspecified = "new.active IS NULL" if "active" in self._columns else "true"
         stays = f"NOT old.active AND NOT {self._values.get('active', 'false')} AND {is_unspecified}"
         return int(self._run(f"SELECT count(*) FROM {BOTH} WHERE {stays}")[0]["count"])
 
-    def missing(self, markets: list[int]) -> list[dict[str, Any]]:
+    def list_missing(self, markets: list[int]) -> list[dict[str, Any]]:
         """Return the first active homes of these markets that the file lacks, bar those the API added."""
-        query = f'SELECT id AS "Id", name AS "Name", area AS "Area" FROM homes WHERE {MISSING} ORDER BY id'
-        return self._run(f"{query} LIMIT {LISTED}", {"markets": markets, "skipped": self._skipped})
+        query = f'SELECT id AS "Id", name AS "Name", area AS "Area" FROM homes WHERE {IS_MISSING} ORDER BY id'
+        return self._run(f"{query} LIMIT {MAX_LISTED}", {"markets": markets, "skipped": self._skipped})
 
     def delist_missing(self, markets: list[int]) -> None:
         """Deactivate these markets' homes that the file lacks, apart from those that the API added."""
         parameters = {"markets": markets, "skipped": self._skipped, "revision": self._write.revision}
         values = "(active, is_delisted, revision) = (false, true, %(revision)s)"
-        self._run(f"UPDATE homes SET {values} WHERE {MISSING}", parameters)
+        self._run(f"UPDATE homes SET {values} WHERE {IS_MISSING}", parameters)
 
     def store(self, *, changed: bool) -> None:
         """Write the homes that differ and the new ones, in steps so that progress shows."""
         share = 0.4 * len(self._stored) / len(self._table)
 
         def steps() -> Iterator[dict[str, int]]:
-            for start in range(0, len(self._table), ROWS_A_STEP):
+            for start in range(0, len(self._table), ROWS_PER_STEP):
                 self._table.options.progress("Storing homes", 0.6 + share * start / len(self._table))
-                yield {"start": start, "stop": start + ROWS_A_STEP}
+                yield {"start": start, "stop": start + ROWS_PER_STEP}
 
         if changed:
-            self._upsert.update(STEP, steps())
+            self._upsert.update(SELECT_STEP, steps())
         given_fields = [
             name for name in self._values if name in self._table or name in ("market_id", "attributes")
         ]
-        self._run(NOTE_LISTED, {"revision": self._write.revision, "fields": given_fields})
+        self._run(RECORD_LISTED, {"revision": self._write.revision, "fields": given_fields})
         self._copy("homes", self._new, self._new_block, "Storing homes", 0.6 + share, 1)
 
     def _run(self, statement: str, parameters: dict[str, Any] | None = None) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 from rankdesk.ingest.known_homes import HOME_ID
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
-from rankdesk.ingest.parsing.values import LINK
+from rankdesk.ingest.parsing.values import LISTING_LINK
 
 HEADERS = (
     "photo hashes",
@@ -18,7 +18,7 @@ HEADERS = (
 
 PHOTOS = Format(
     "photos",
-    (HOME_ID, Column("photo_hash", "Photo hash", "text", HEADERS), LINK),
+    (HOME_ID, Column("photo_hash", "Photo hash", "text", HEADERS), LISTING_LINK),
     (
         Need((("id",),), "has no column with the home's id"),
         Need((("photo_hash",),), "has no column with the photos' hashes"),

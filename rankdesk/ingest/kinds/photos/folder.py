@@ -17,30 +17,30 @@ from rankdesk.core.database.locks import Lock
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.progress import Progress
 from rankdesk.ingest.kinds.photos.columns import PHOTOS
-from rankdesk.ingest.kinds.photos.importer import MOST_PHOTOS, replace_photos
-from rankdesk.ingest.known_homes import markets_among
+from rankdesk.ingest.kinds.photos.importer import MAX_PHOTOS, replace_photos
+from rankdesk.ingest.known_homes import load_markets
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing.limits import MEGABYTE
 from rankdesk.ingest.pipeline import ACTION, conclude, run_import
-from rankdesk.ingest.report import LISTED, PROBLEMS_SHOWN, Listing, Report
+from rankdesk.ingest.report import MAX_LISTED, MAX_PROBLEMS_SHOWN, Listing, Report
 from rankdesk.inventory.markets import existing_market
 from rankdesk.store.desk import BulkWrite, Desk
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 # HEIC cannot be read, and is listed so that it is refused by name instead of passed over.
-ENDINGS = {".jpg", ".tif", ".heic", *(f".{name.lower()}" for name in FORMATS)}
-MOST_BYTES, MOST_PIXELS = 50 * MEGABYTE, 64_000_000
+PHOTO_SUFFIXES = {".jpg", ".tif", ".heic", *(f".{name.lower()}" for name in FORMATS)}
+MAX_BYTES, MAX_PIXELS = 50 * MEGABYTE, 64_000_000
 THREADS = 4
-ENOUGH = (256, 256)  # a JPEG is decoded at the smallest scale that gives this; the hash looks at 32 by 32
-NUMBERED = re.compile(r"(?:[-_ ]\d+| ?\(\d+\))$")
+DRAFT_SIZE = (256, 256)  # a JPEG is decoded at the smallest scale that gives this; the hash looks at 32 by 32
+NUMBER_SUFFIX = re.compile(r"(?:[-_ ]\d+| ?\(\d+\))$")
 
 
 class BadPhotosError(RankdeskError):
     """An import of a folder stopped because some photos cannot be used, and stored nothing."""
 
     def __init__(self, folder: str, faults: dict[Path, str], photos: int) -> None:
-        bad = f"{len(faults):,} of {count(photos, 'photo')} in {folder}"
+        bad = f"{len(faults):,} of {count_noun(photos, 'photo')} in {folder}"
         self.lines = [f"{bad} cannot be used, so nothing was imported.", *_fault_lines(faults)]
         self.has_good_photos = len(faults) < photos
         advice = ["--skip-bad-rows imports the others."] if self.has_good_photos else []
@@ -55,7 +55,7 @@ def import_photo_folder(
     name = _printable(folder.resolve().name)
     relative_paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     files = sorted(path for path in relative_paths if not any(part.startswith(".") for part in path.parts))
-    photos = [path for path in files if path.suffix.lower() in ENDINGS]
+    photos = [path for path in files if path.suffix.lower() in PHOTO_SUFFIXES]
     if not photos:
         raise RankdeskError(f"There are no photos in {name}.")
     homes, faults = _match_homes(desk, photos, market)
@@ -67,16 +67,16 @@ def import_photo_folder(
 
     def work(write: BulkWrite) -> Report:
         used = select(HomeRow.market_id).where(is_among(HomeRow.id, hashes))
-        outcome = replace_photos(write, hashes, markets_among(write.session, used))
+        outcome = replace_photos(write, hashes, load_markets(write.session, used))
         if len(files) > len(photos):
-            outcome.notes.append(f"Left out as not photos: {count(len(files) - len(photos), 'file')}.")
+            outcome.notes.append(f"Left out as not photos: {count_noun(len(files) - len(photos), 'file')}.")
         if faults:
             outcome.warnings.append(
-                "\n".join([f"Skipped {count(len(faults), 'photo')}:", *_fault_lines(faults)])
+                "\n".join([f"Skipped {count_noun(len(faults), 'photo')}:", *_fault_lines(faults)])
             )
             rows = [
                 {"Photo": _printable(photo), "Cause": cause}
-                for photo, cause in sorted(faults.items())[:LISTED]
+                for photo, cause in sorted(faults.items())[:MAX_LISTED]
             ]
             outcome.listings.append(Listing("Skipped", len(faults), rows))
         report = Report(
@@ -85,7 +85,7 @@ def import_photo_folder(
             file=name,
             dry_run=options.dry_run,
             rows=len(photos),
-            read_as=f"a folder of {count(len(photos), 'photo')}",
+            read_as=f"a folder of {count_noun(len(photos), 'photo')}",
         )
         conclude(write, report)
         return report
@@ -98,7 +98,7 @@ def _match_homes(
 ) -> tuple[dict[Path, str], dict[Path, str]]:
     """Return the home id of each photo that matches a stored home, and the fault of each other photo."""
     names = {
-        photo: [_printable(photo.parts[0])] if photo.parent.name else [stem, NUMBERED.sub("", stem)]
+        photo: [_printable(photo.parts[0])] if photo.parent.name else [stem, NUMBER_SUFFIX.sub("", stem)]
         for photo in photos
         for stem in [_printable(photo.stem)]
     }
@@ -117,8 +117,8 @@ def _match_homes(
     whose = f"a home of {market}" if market else "a stored home"
     faults = dict.fromkeys(names.keys() - homes, f"is not named after {whose}, or in a folder that is")
     sizes = Counter(homes.values())
-    for photo in [photo for photo, home_id in homes.items() if sizes[home_id] > MOST_PHOTOS]:
-        faults[photo] = f"is one of more than {MOST_PHOTOS} photos of home {homes.pop(photo)}"
+    for photo in [photo for photo, home_id in homes.items() if sizes[home_id] > MAX_PHOTOS]:
+        faults[photo] = f"is one of more than {MAX_PHOTOS} photos of home {homes.pop(photo)}"
     return homes, faults
 
 
@@ -144,12 +144,12 @@ def _hash_all(
 
 def _hash_photo(path: Path) -> str:
     """Return a photo's 64-bit perceptual hash (pHash) in hexadecimal, after applying its EXIF rotation."""
-    if path.stat().st_size > MOST_BYTES:
-        raise RankdeskError(f"is larger than {MOST_BYTES // MEGABYTE} MB")
+    if path.stat().st_size > MAX_BYTES:
+        raise RankdeskError(f"is larger than {MAX_BYTES // MEGABYTE} MB")
     with Image.open(path, formats=FORMATS) as image:
-        if image.width * image.height > MOST_PIXELS:
+        if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
-        image.draft("L", ENOUGH)
+        image.draft("L", DRAFT_SIZE)
         return str(imagehash.phash(ImageOps.exif_transpose(image)))
 
 
@@ -159,7 +159,7 @@ def _describe_error(error: BaseException) -> str:
         case RankdeskError():
             return str(error)
         case Image.DecompressionBombError():
-            return f"has more than {MOST_PIXELS // 10**6} megapixels"
+            return f"has more than {MAX_PIXELS // 10**6} megapixels"
         case UnidentifiedImageError():
             return "is not a JPEG, PNG, WebP, AVIF, GIF, BMP or TIFF image"
         case OSError(strerror=str(cause)):
@@ -175,7 +175,9 @@ def _raise_unless_skipped(name: str, faults: dict[Path, str], photos: int, optio
 
 
 def _fault_lines(faults: dict[Path, str]) -> list[str]:
-    lines = [f"  {_printable(photo)} {cause}." for photo, cause in sorted(faults.items())[:PROBLEMS_SHOWN]]
+    lines = [
+        f"  {_printable(photo)} {cause}." for photo, cause in sorted(faults.items())[:MAX_PROBLEMS_SHOWN]
+    ]
     if len(faults) > len(lines):
         lines.append(f"  And {len(faults) - len(lines):,} more.")
     return lines

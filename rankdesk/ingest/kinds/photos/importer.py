@@ -11,21 +11,21 @@ from sqlalchemy import func, select
 
 from models import HomeRow, MarketRow, PhotosRow
 from rankdesk.core.actors import Actor
-from rankdesk.core.database.bulk import is_among, shadow
+from rankdesk.core.database.bulk import is_among, shadow_table
 from rankdesk.core.database.locks import Lock
 from rankdesk.ingest.kinds.photos.columns import PHOTOS
 from rankdesk.ingest.known_homes import refuse_demo, require_homes
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.pipeline import import_table
-from rankdesk.ingest.report import LISTED, Listing, Outcome, Report
+from rankdesk.ingest.report import MAX_LISTED, Listing, Outcome, Report
 from rankdesk.inventory.markets import existing_market
 from rankdesk.inventory.reposts.storage import store_photos, stored_hashes
 from rankdesk.store.desk import BulkWrite, Desk
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 
-MOST_PHOTOS = 500  # of one home
-HASH, BETWEEN = r"(?:0x)?([0-9a-fA-F]{16})", r"""[\s,;|\[\]{}'"]"""
+MAX_PHOTOS = 500  # of one home
+HASH, HASH_SEPARATOR = r"(?:0x)?([0-9a-fA-F]{16})", r"""[\s,;|\[\]{}'"]"""
 
 
 def import_photos(
@@ -39,11 +39,11 @@ def _store(write: BulkWrite, table: Table, *, market: str | None) -> Outcome:
     named_market = existing_market(write.session, market) if market is not None else None
     markets = require_homes(write.session, table, named_market)
     ids, cells = table.texts("id"), table.texts("photo_hash")
-    is_readable = cells.matches(f"{BETWEEN}*(?:{HASH}(?:{BETWEEN}+|$))*")
+    is_readable = cells.matches(f"{HASH_SEPARATOR}*(?:{HASH}(?:{HASH_SEPARATOR}+|$))*")
     table.refuse(~is_readable, "photo_hash", "is not a hash of 16 hexadecimal digits, or a list of them")
     in_cell = [re.findall(HASH, text) for text in cells.distinct.to_pylist()]
     photos = np.bincount(ids.codes, np.array([len(cell_hashes) for cell_hashes in in_cell])[cells.codes])
-    table.refuse(photos[ids.codes] > MOST_PHOTOS, "id", f"has more than {MOST_PHOTOS} photos")
+    table.refuse(photos[ids.codes] > MAX_PHOTOS, "id", f"has more than {MAX_PHOTOS} photos")
     table.settle()
 
     hashes: defaultdict[str, list[str]] = defaultdict(list)
@@ -59,9 +59,9 @@ def replace_photos(
 ) -> Outcome:
     """Replace some homes' photo hashes, given in hexadecimal, and report the re-posts that they reveal."""
     refuse_demo(markets)
-    write.expect(len(hashes))
+    write.expect_rows(len(hashes))
     if write.is_preview:
-        shadow(write.session, PhotosRow.__tablename__)
+        shadow_table(write.session, PhotosRow.__tablename__)
     session, before = write.session, _reposts(write, markets)
     stored, verdicts, differing = stored_hashes(session, hashes), Counter[str](), {}
     for home_id, home_hashes in hashes.items():
@@ -81,12 +81,12 @@ def replace_photos(
     )
     lacking = session.scalar(without_address)
     return Outcome(
-        subject=f"the photos of {count(len(hashes), 'home')} in {listing(names)}",
+        subject=f"the photos of {count_noun(len(hashes), 'home')} in {join_with_and(names)}",
         counts={name: verdicts[name] for name in ("added", "changed", "unchanged")} | {"reposts": len(after)},
         markets=names,
-        listings=[Listing("New re-posts", len(found), examples[:LISTED])],
+        listings=[Listing("New re-posts", len(found), examples[:MAX_LISTED])],
         notes=[f"Re-posts: {len(after):,}, where there were {len(before):,}."],
-        warnings=[f"Not matched, for lack of an address: {count(lacking, 'home')}."] if lacking else [],
+        warnings=[f"Not matched, for lack of an address: {count_noun(lacking, 'home')}."] if lacking else [],
     )
 
 

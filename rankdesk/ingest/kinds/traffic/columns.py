@@ -6,8 +6,8 @@ from rankdesk.ingest.known_homes import HOME_ID
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.currencies import CURRENCY_COLUMN
-from rankdesk.ingest.parsing.values import LINK
-from rankdesk.tracking.events.event import MOST_REVENUE
+from rankdesk.ingest.parsing.values import LISTING_LINK
+from rankdesk.tracking.events.event import MAX_REVENUE
 
 TRAFFIC = Format(
     "traffic",
@@ -32,11 +32,11 @@ TRAFFIC = Format(
                 *("item revenue", "revenue", "booking revenue", "product revenue", "purchase revenue"),
                 *("total revenue", "gross item revenue"),
             ),
-            lowest=-MOST_REVENUE,  # a day of refunds
-            highest=MOST_REVENUE,
+            lowest=-MAX_REVENUE,  # a day of refunds
+            highest=MAX_REVENUE,
         ),
         CURRENCY_COLUMN,
-        LINK,
+        LISTING_LINK,
     ),
     (
         Need((("id",),), "has no column with the home's id, which Google Analytics calls “Item ID”"),

@@ -8,25 +8,25 @@ import numpy as np
 from numpy.random import Generator
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
-from rankdesk.analysis.forecast.guests import Crowd, Guest, Taste
-from rankdesk.analysis.forecast.plans import DAYS_A_MONTH
+from rankdesk.analysis.forecast.guests import ChoiceModel, Guest, GuestPopulation
+from rankdesk.analysis.forecast.plans import DAYS_PER_MONTH
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.fairness import owner_numbers
 from rankdesk.search.searches import moment_on
-from rankdesk.store.packed_calendars import pack
-from rankdesk.tracking.query_sets import TypicalSearches
+from rankdesk.store.packed_calendars import pack_calendar
+from rankdesk.tracking.query_sets import QuerySet
 from strategies.base.arrays import Column, Floats, Ints, Mask, day_number, day_of
-from strategies.base.fields import objects
+from strategies.base.fields import object_array
 from strategies.base.markets import Market
-from strategies.base.phrases import count, long_date
+from strategies.base.phrases import count_noun, long_date
 from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import DEFAULT_PRIORITY
 
 # The fields of a home's track record. Apart from reviews, one that the whole market lacks stays unknown.
-EARNED = ("reviews", "five_star_reviews", "bookings", "revenue", "favorites")
-NEXT_DOOR_DEGREES = 0.002
-REVIEWS_OF_DOUBT = 5
+TRACK_RECORD_FIELDS = ("reviews", "five_star_reviews", "bookings", "revenue", "favorites")
+JITTER_DEGREES = 0.002
+PRIOR_REVIEWS = 5
 
 
 def require_bookable(catalog: Catalog, market: Market) -> None:
@@ -55,7 +55,7 @@ class Day:
     number: int
     now: datetime
     guests: list[Guest]
-    reviewing: Floats
+    review_draws: Floats
     joining: Ints
 
 
@@ -67,15 +67,15 @@ class World:
     the mean of the stars that each home's guests will give. `owners` is -1 for a home of another market.
     """
 
-    stage: "Stage"
+    scenario: "Scenario"
     catalog: Catalog
-    taste: Taste
+    choice_model: ChoiceModel
     days: list[Day]
-    deserved: Floats
+    true_ratings: Floats
     owners: Ints
 
 
-class Stage:
+class Scenario:
     """A market prepared for simulation, from which each run draws its world.
 
     Calendars keep their blocked nights and minimum stays, and are open beyond their ends, because owners
@@ -90,23 +90,25 @@ class Stage:
         now: datetime,
         assumptions: Assumptions,
         months: int,
-        query_set: TypicalSearches | None = None,
+        query_set: QuerySet | None = None,
     ) -> None:
         require_bookable(catalog, market)
         self.market, self.now, self.assumptions, self.months = market, now, assumptions, months
-        self.rows, self.crowd = (
+        self.rows, self.population = (
             catalog.homes.active_in_market(market.id),
-            Crowd(catalog, market, now, query_set),
+            GuestPopulation(catalog, market, now, query_set),
         )
         self.first_night = day_number(market.today(now))
-        self.nights = months * DAYS_A_MONTH + self.crowd.furthest_night
+        self.nights = months * DAYS_PER_MONTH + self.population.furthest_night
         openings = catalog.bookable_nights(self.rows)[0]
         if (earliest := int(openings.min())) >= self.first_night + self.nights:
             raise RankdeskError(
                 f"The calendars of {market.name} start on {long_date(day_of(earliest))}, after this forecast "
                 "ends, so nothing can be booked. Start it on a later day."
             )
-        self.kept_up = [name for name in EARNED if name == "reviews" or self._has_values(catalog, name)]
+        self.updated_fields = [
+            name for name in TRACK_RECORD_FIELDS if name == "reviews" or self._has_values(catalog, name)
+        ]
         self.notes = self._notes(catalog)
         calendar = catalog.calendar
         slots, ids = catalog.homes["slot"][self.rows], catalog.homes["id"][self.rows]
@@ -115,20 +117,20 @@ class Stage:
         blocked |= np.array(nights) < openings[:, None]
         minimums = np.column_stack([calendar.minimum_stay(slots, night) for night in nights])
         self.calendars = {
-            home_id: pack(self.first_night, home_blocked, None, shortest if shortest.any() else None)
+            home_id: pack_calendar(self.first_night, home_blocked, None, shortest if shortest.any() else None)
             for home_id, home_blocked, shortest in zip(ids, blocked, minimums, strict=True)
         }
         # Other markets' homes have their own guests, so they are left out of these results.
         others = catalog.homes["id"][(catalog.homes["market"] != market.id) & catalog.homes["active"]]
         closed = {"id": others, "active": np.zeros(len(others), bool)} if len(others) else None
-        self.catalog = catalog.changed(homes=closed, calendars=self.calendars)
+        self.catalog = catalog.with_changes(homes=closed, calendars=self.calendars)
 
     @property
     def open_calendar(self) -> PackedCalendar:
         """A calendar that is free from the first night on, for homes that join."""
-        return pack(self.first_night, np.zeros(0, bool), None)
+        return pack_calendar(self.first_night, np.zeros(0, bool), None)
 
-    def world(self, seed: tuple[int, ...], searches_a_month: int) -> World:
+    def draw_world(self, seed: tuple[int, ...], searches_a_month: int) -> World:
         """Draw one run's world.
 
         Each source of randomness has its own stream, so that changing one assumption leaves the other draws
@@ -136,22 +138,22 @@ class Stage:
         """
         for_guests, for_joiners, for_quality, for_stars = np.random.default_rng(seed).spawn(4)
         joiners = self._draw_joiners(for_joiners)
-        catalog = self.catalog.changed(
+        catalog = self.catalog.with_changes(
             homes=joiners, calendars=dict.fromkeys(joiners["id"], self.open_calendar)
         )
         homes = catalog.homes
         joining = homes.rows_of(joiners["id"])
         days = []
-        cumulative_searches = np.arange(self.months * DAYS_A_MONTH + 1) * searches_a_month // DAYS_A_MONTH
+        cumulative_searches = np.arange(self.months * DAYS_PER_MONTH + 1) * searches_a_month // DAYS_PER_MONTH
         for number, (before, after) in enumerate(pairwise(cumulative_searches.tolist()), self.first_night):
             now = moment_on(day_of(number), self.market, self.now)
-            guests = self.crowd.arrivals(for_guests, [now] * (after - before))
+            guests = self.population.draw_guests(for_guests, [now] * (after - before))
             draws = for_guests.random((len(guests), 2))
             days.append(Day(number, now, guests, draws, joining[joiners["listed_on"] == number]))
         market_rows = np.concatenate([catalog.homes.active_in_market(self.market.id), joining])
         owners = np.full(len(homes), -1)
         owners[market_rows] = owner_numbers(homes, market_rows)
-        choice_model = Taste(catalog, self.crowd.norms, self.assumptions, for_quality)
+        choice_model = ChoiceModel(catalog, self.population.norms, self.assumptions, for_quality)
         return World(self, catalog, choice_model, days, self._draw_true_ratings(catalog, for_stars), owners)
 
     def _draw_joiners(self, random: Generator) -> dict[str, Column]:
@@ -166,16 +168,16 @@ class Stage:
             for name, column in self.catalog.homes.columns.items()
             if name != "slot"
         }
-        days = self.first_night + random.integers(self.months * DAYS_A_MONTH, size=size).astype(float)
+        days = self.first_night + random.integers(self.months * DAYS_PER_MONTH, size=size).astype(float)
         for name, edge in (("latitude", 90), ("longitude", 180)):
-            columns[name] = np.clip(columns[name] + random.normal(0, NEXT_DOOR_DEGREES, size), -edge, edge)
-        for name in (*EARNED, "rating", "external_rating", "confirmed_on"):
-            columns[name] = np.full(size, 0.0 if name in self.kept_up else np.nan)
+            columns[name] = np.clip(columns[name] + random.normal(0, JITTER_DEGREES, size), -edge, edge)
+        for name in (*TRACK_RECORD_FIELDS, "rating", "external_rating", "confirmed_on"):
+            columns[name] = np.full(size, 0.0 if name in self.updated_fields else np.nan)
         return columns | {
             # No imported id holds a control character, so these cannot collide with one.
-            "id": objects(f"{home_id}\n{number}" for number, home_id in enumerate(columns["id"])),
-            "building": objects([None] * size),
-            "address": objects([None] * size),
+            "id": object_array(f"{home_id}\n{number}" for number, home_id in enumerate(columns["id"])),
+            "building": object_array([None] * size),
+            "address": object_array([None] * size),
             "repost_group": np.full(size, np.nan),
             "listed_on": days,
             "active": np.zeros(size, bool),
@@ -184,13 +186,13 @@ class Stage:
 
     def _draw_true_ratings(self, catalog: Catalog, random: Generator) -> Floats:
         """Draw each home's true rating: its own, shrunk towards a random home's if it has few reviews."""
-        homes, ratings = catalog.homes, self.crowd.norms.ratings
+        homes, ratings = catalog.homes, self.population.norms.ratings
         if not len(ratings):
             return np.full(len(homes), np.nan)
         prior = random.choice(ratings, len(homes))[homes.id_order]
         review_counts = np.where(np.isnan(homes["rating"]), 0, np.fmax(homes["reviews"], 0))
-        return (review_counts * np.nan_to_num(homes["rating"]) + REVIEWS_OF_DOUBT * prior) / (
-            review_counts + REVIEWS_OF_DOUBT
+        return (review_counts * np.nan_to_num(homes["rating"]) + PRIOR_REVIEWS * prior) / (
+            review_counts + PRIOR_REVIEWS
         )
 
     def _has_values(self, catalog: Catalog, name: str) -> bool:
@@ -204,31 +206,35 @@ class Stage:
         ends = catalog.calendar.last_night[slots]
         period = "day" if self.market.is_monthly else "night"
         if self.market.needs_calendar and no_calendar.any():
-            notes.append(f"Nothing can be booked in {count(no_calendar.sum(), 'home')} with no calendar.")
+            notes.append(
+                f"Nothing can be booked in {count_noun(no_calendar.sum(), 'home')} with no calendar."
+            )
         elif no_calendar.all():
             notes.append(f"There are no calendars here, so every {period} starts free.")
         elif no_calendar.any():
             notes.append(
-                f"Every {period} starts free in {count(no_calendar.sum(), 'home')} with no calendar."
+                f"Every {period} starts free in {count_noun(no_calendar.sum(), 'home')} with no calendar."
             )
         if starting_later := int((catalog.calendar.first_covered(slots) > self.first_night).sum()):
             notes.append(
                 f"{period.capitalize()}s before the start of the calendar cannot be booked in "
-                f"{count(starting_later, 'home')}."
+                f"{count_noun(starting_later, 'home')}."
             )
         if expired := int((ends < self.first_night).sum()):
             notes.append(
-                f"Every {period} starts free in {count(expired, 'home')} whose calendar has run out."
+                f"Every {period} starts free in {count_noun(expired, 'home')} whose calendar has run out."
             )
         if too_short := int((ends < self.first_night + self.nights - 1).sum()) - expired:
             notes.append(
                 f"{period.capitalize()}s after the end of the calendar are free in "
-                f"{count(too_short, 'home')}."
+                f"{count_noun(too_short, 'home')}."
             )
         if not self._has_values(catalog, "rating"):
             notes.append("No home has a rating, so guests go by the number of reviews, and give no stars.")
         if not self._has_values(catalog, "reviews"):
             notes.append("No home says how many reviews it has, so all start with none.")
         if unpriced := int((~(homes["price"][rows] > 0)).sum()):
-            notes.append(f"The usual price for its size stands in for {count(unpriced, 'home')} with none.")
-        return notes + self.crowd.notes
+            notes.append(
+                f"The usual price for its size stands in for {count_noun(unpriced, 'home')} with none."
+            )
+        return notes + self.population.notes

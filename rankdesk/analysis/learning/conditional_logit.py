@@ -7,22 +7,22 @@ from functools import lru_cache
 import numpy as np
 from scipy.optimize import minimize
 
-from rankdesk.analysis.learning.log import Lists
+from rankdesk.analysis.learning.log import QueryGroups
 from strategies.base.arrays import Floats, Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Choices:
+class LogitFit:
     """A fitted conditional logit. `gain` is its log-likelihood above that of choosing at random."""
 
-    slopes: Floats
+    coefficients: Floats
     covariance: Floats
     gain: float
 
 
-def fit_choices(
-    columns: Sequence[Floats | Mask], chosen: Floats, lists: Lists, precisions: Floats | float = 1.0
-) -> Choices:
+def fit_conditional_logit(
+    columns: Sequence[Floats | Mask], chosen: Floats, lists: QueryGroups, precisions: Floats | float = 1.0
+) -> LogitFit:
     """Fit a coefficient to each of `columns`, which may be blocks of several and are never copied whole.
 
     `chosen` is how much each row counts as chosen. Each coefficient has a normal prior around 0, with the
@@ -40,9 +40,9 @@ def fit_choices(
             table = np.column_stack([block[impressions] for block in columns])
             chunk_chosen, chunk_totals = chosen[impressions], totals[numbers]
             log_chances = table @ coefficients
-            log_chances -= chunk.spread(chunk.highest(log_chances))
-            log_chances -= chunk.spread(np.log(chunk.sums(np.exp(log_chances))))
-            chances, row_totals = np.exp(log_chances), chunk.spread(chunk_totals)
+            log_chances -= chunk.broadcast(chunk.maxima(log_chances))
+            log_chances -= chunk.broadcast(np.log(chunk.sums(np.exp(log_chances))))
+            chances, row_totals = np.exp(log_chances), chunk.broadcast(chunk_totals)
             likelihood += float(chunk_chosen @ log_chances)
             gradient += (row_totals * chances - chunk_chosen) @ table
             weighted = table * chances[:, None]
@@ -60,16 +60,16 @@ def fit_choices(
 
     coefficients = minimize(loss, np.zeros(width), jac=True, hess=hessian, method="trust-exact", tol=0.01).x
     gain = derivatives(tuple(coefficients))[0] + totals @ np.log(lists.sizes)
-    return Choices(coefficients, np.linalg.inv(hessian(coefficients)).astype(float), float(gain))
+    return LogitFit(coefficients, np.linalg.inv(hessian(coefficients)).astype(float), float(gain))
 
 
-def clear_slopes(fit: Choices, groups: list[list[int]], min_z: float) -> list[int]:
+def significant_groups(fit: LogitFit, groups: list[list[int]], min_z: float) -> list[int]:
     """Return the indexes of the column groups with a coefficient at least `min_z` standard errors from 0.
 
     This is backward elimination: the weakest group goes first and the others are judged without it, so one of
     two collinear groups stays. At least one group is always returned.
     """
-    coefficients, covariance, remaining = fit.slopes, fit.covariance, list(range(len(groups)))
+    coefficients, covariance, remaining = fit.coefficients, fit.covariance, list(range(len(groups)))
 
     def strength(group: int) -> float:
         return max(

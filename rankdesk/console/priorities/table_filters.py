@@ -7,35 +7,35 @@ import streamlit as st
 
 from rankdesk.console.widgets.filter_panel import filter_panel
 from rankdesk.console.widgets.linked import linked, update_link
-from rankdesk.inventory.facets import labels_in
-from rankdesk.inventory.places import areas_of
+from rankdesk.inventory.facets import facet_values
+from rankdesk.inventory.places.lookup import areas_of
 from rankdesk.merchandising.priorities.needs import NIGHTS_AHEAD
-from rankdesk.merchandising.priorities.table import Narrowing
+from rankdesk.merchandising.priorities.table import TableFilters
 from rankdesk.search.searches import Query
-from strategies.base.phrases import count
+from strategies.base.phrases import count_noun
 from strategies.index.text import fold
-from strategies.index.traffic import DAYS
+from strategies.index.traffic import LONGEST_WINDOW_DAYS
 
 RANGES = {
     "capacity": "Sleeps",
     "age": "Days listed",
     "booked": f"% booked, next {NIGHTS_AHEAD} days",
-    "views": f"Views, {DAYS} days",
-    "rpv_30d": f"Revenue per view, {DAYS} days",
+    "views": f"Views, {LONGEST_WINDOW_DAYS} days",
+    "rpv_30d": f"Revenue per view, {LONGEST_WINDOW_DAYS} days",
     "rank": "Rank",
     "priority": "Priority",
 }
 ENDS = ("from", "to")
-OUTSIDE = "outside"
+OUTSIDE_PARAMETER = "outside"
 
 
-def narrowing_controls(query: Query) -> Narrowing:
+def table_filter_controls(query: Query) -> TableFilters:
     """Draw the filters in the current container and return their values, which are stored in the URL."""
     link, homes, market = st.query_params, query.snapshot.catalog.homes, query.search.market
     areas = list(areas_of(homes, market))
     renamed = query.snapshot.renamed_areas.get(market.id, {})
     linked_areas = [area if area in areas else renamed.get(fold(area), "") for area in link.get_all("area")]
-    filters = Narrowing(
+    filters = TableFilters(
         text=link.get("find", ""),
         areas=tuple(area for area in dict.fromkeys(linked_areas) if area in areas),
         owner=link.get("owner"),
@@ -73,7 +73,7 @@ def narrowing_controls(query: Query) -> Narrowing:
                         **unlabelled | linked(f"{name}_{end}", value),
                     )
             owners = list(
-                dict.fromkeys([*labels_in(homes, market, "owner_id"), *filter(None, [filters.owner])])
+                dict.fromkeys([*facet_values(homes, market, "owner_id"), *filter(None, [filters.owner])])
             )
             st.selectbox(
                 "Owner",
@@ -94,7 +94,7 @@ def narrowing_controls(query: Query) -> Narrowing:
 
 def outside_toggle(homes: int) -> None:
     """Draw the switch that adds to the table the homes that are not results of the search."""
-    _toggle(f"Also list {count(homes, 'home')} that this search leaves out", OUTSIDE)
+    _toggle(f"Also list {count_noun(homes, 'home')} that this search leaves out", OUTSIDE_PARAMETER)
 
 
 def _toggle(label: str, name: str) -> None:

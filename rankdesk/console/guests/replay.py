@@ -12,7 +12,7 @@ from rankdesk.console.widgets.result_map import result_map
 from rankdesk.console.widgets.text import plain
 from rankdesk.search.results import page_of_rank
 from rankdesk.tracking.events.replay import Replay
-from strategies.base.phrases import count, listing
+from strategies.base.phrases import count_noun, join_with_and
 
 HEIGHT = 570
 SOURCE_BADGES = {
@@ -25,7 +25,7 @@ MAX_NAMED_HOMES = 10
 MAX_EVENT_BADGES = 2  # event badges that fit in a row of the list
 
 
-def show_seen(replay: Replay) -> None:
+def show_replay(replay: Replay) -> None:
     """Draw a logged search's results beside a panel of its details and events."""
     ids, row = replay.ranking.home_ids, replay.row
     selected = st.query_params.get("home")
@@ -40,7 +40,7 @@ def show_seen(replay: Replay) -> None:
         homes = (
             f"{len(replay.shown):,}{of_all} {'home' if len(replay.shown) == 1 and not of_all else 'homes'}"
         )
-        description = plain(text.asked_for(replay.query))
+        description = plain(text.describe_logged_search(replay.query))
         st.markdown(
             f"**The guest was shown {homes}** {description} &nbsp; {SOURCE_BADGES.get(row.source, '')}",
             width="stretch",
@@ -84,7 +84,7 @@ def back_button() -> None:
 
 def _show_details(replay: Replay) -> None:
     row, market = replay.row, replay.query.search.market
-    strategy, options = text.strategy_words(row), row.options or {}
+    strategy, options = text.served_strategy_label(row), row.options or {}
     history = f", whose history {'counted' if row.personal else 'did not count'}"
     facts = {
         "When": text.exact_time(row.searched_at, market),
@@ -127,19 +127,21 @@ def _show_events(replay: Replay) -> None:
 
 
 def _describe_event(replay: Replay, event: EventRow) -> str:
-    description = text.DID[event.type]
+    description = text.EVENT_LABELS[event.type]
     if event.revenue is not None:
         market = replay.ranking.catalog.markets.get(event.market_id or 0, replay.query.search.market)
-        description += f" for {market.money(event.revenue)}"
+        description += f" for {market.format_money(event.revenue)}"
     if event.source != "import":  # an imported event has only the time of its search
-        description += f", {text.later(event.occurred_at - replay.row.searched_at)}"
+        description += f", {text.describe_delay(event.occurred_at - replay.row.searched_at)}"
     if event.search_id is None and event.type != "cancellation":
         description += ", not tied to any search"
     return f":small[:{'primary' if event.booking_id else 'gray'}[{plain(description)}]]"
 
 
 def _event_badges(replay: Replay, home_id: str) -> list[str]:
-    return text.deeds(event.type for event in replay.events if event.home_id == home_id)[:MAX_EVENT_BADGES]
+    return text.event_labels(event.type for event in replay.events if event.home_id == home_id)[
+        :MAX_EVENT_BADGES
+    ]
 
 
 def _show_caveats(replay: Replay) -> None:
@@ -150,8 +152,8 @@ def _show_caveats(replay: Replay) -> None:
         named = omitted[:MAX_NAMED_HOMES] + (
             [f"{len(omitted) - MAX_NAMED_HOMES:,} more"] if len(omitted) > MAX_NAMED_HOMES else []
         )
-        cause = f"The list leaves out {count(len(omitted), 'home')}, not stored or shown a second time"
-        st.caption(plain(f"{cause}: {listing(named)}."))
+        cause = f"The list leaves out {count_noun(len(omitted), 'home')}, not stored or shown a second time"
+        st.caption(plain(f"{cause}: {join_with_and(named)}."))
     if replay.has_later_details:
         st.caption(
             "This search is older than what is known of some homes, which show their earliest details."

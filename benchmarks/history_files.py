@@ -13,7 +13,7 @@ SEARCHES_PER_COPY, MEMBERS = 10_000, 500
 TWINS = ("twin-a", "twin-b")
 
 
-def write_past(folder: Path, exported: pd.DataFrame, copies: int) -> None:
+def write_history_files(folder: Path, exported: pd.DataFrame, copies: int) -> None:
     """Write the files, with `copies` copies of each exported home, up to 300 m apart.
 
     The number of searches grows in proportion.

@@ -9,32 +9,32 @@ from jinja2 import Environment
 from rankdesk.analysis.comparison import tables
 from rankdesk.analysis.comparison.comparing import Comparison
 from rankdesk.analysis.comparison.movers import home_movers, owner_movers
-from rankdesk.analysis.forecast.verdicts import percent
+from rankdesk.analysis.forecast.verdicts import format_percent
 from rankdesk.console.comparison.charts import colours_of
 from rankdesk.console.widgets.home_text import home_facts, home_name
-from rankdesk.console.widgets.report_frame import templates_in
-from strategies.base.phrases import count
+from rankdesk.console.widgets.report_frame import report_templates
+from strategies.base.phrases import count_noun
 
 TEMPLATES = Path(__file__).with_name("templates")
 
 
-def render(template: str, comparison: Comparison, **values: Any) -> str:
+def render_comparison(template: str, comparison: Comparison, **values: Any) -> str:
     """Render a template with `comparison` and its strategies' colours among the variables."""
-    return filled(template, comparison=comparison, colours=colours_of(comparison), **values)
+    return render_template(template, comparison=comparison, colours=colours_of(comparison), **values)
 
 
-def filled(template: str, **values: Any) -> str:
+def render_template(template: str, **values: Any) -> str:
     """Render a template, named without its extension, with only the given variables."""
     return _templates().get_template(f"{template}.html").render(values)
 
 
 @cache
 def _templates() -> Environment:
-    return templates_in(
+    return report_templates(
         TEMPLATES,
         tables=tables,
-        count=count,
-        percent=percent,
+        count=count_noun,
+        percent=format_percent,
         home_name=home_name,
         home_facts=home_facts,
         home_movers=home_movers,
