@@ -112,7 +112,7 @@ def _train_and_score(desk: Desk, world: World, name: str) -> float:
     print(
         f"  {name}: {ndcg:.4f}, {report.training.shape}, trained in {seconds:.1f} s (target 30; "
         f"{cpu_seconds:.1f} s of this process's CPU), "
-        f"leaning on {', '.join(importance.feature for importance in report.leanings)}",
+        f"leaning on {', '.join(importance.feature for importance in report.feature_importance)}",
         flush=True,
     )
     return ndcg

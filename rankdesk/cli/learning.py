@@ -94,7 +94,7 @@ def _print_report(report: "Report") -> None:
         ),
     )
     print_line(f"\n{text.SCALE_NOTE} {text.POSITION_BIAS_NOTE}\n")
-    if report.leanings:
+    if report.feature_importance:
         rows = (
             [
                 importance.label,
@@ -102,7 +102,7 @@ def _print_report(report: "Report") -> None:
                 text.DIRECTION_LABELS[importance.favours],
                 importance.feature,
             ]
-            for importance in report.leanings
+            for importance in report.feature_importance
         )
         print_table(["The model leans on", ">Share", "Which way", "Feature"], rows)
         print_line("")

@@ -83,8 +83,10 @@ def evaluate(
         * (differences - differences.mean() * ideal / ideal.mean()).std(ddof=1)
         / np.sqrt(len(differences)),
         propensity=propensities is not None,
-        attention=tuple(_position_stats(log, bias, RandomizedImpressions.of(log, past.snapshot.registry))),
-        leanings=tuple(feature_importances(strategy_models[0], held_out) if strategy_models else ()),
+        positions=tuple(_position_stats(log, bias, RandomizedImpressions.of(log, past.snapshot.registry))),
+        feature_importance=tuple(
+            feature_importances(strategy_models[0], held_out) if strategy_models else ()
+        ),
     )
 
 
@@ -147,7 +149,7 @@ def _position_stats(
         PositionStats(
             position=position,
             bookings=rate / rates[0] if rates[0] else None,
-            attention=share,
+            position_bias=share,
             shuffled=shuffled.get(position),
         )
         for position, rate, share in zip(positions.tolist(), rates, bias.at(positions), strict=True)

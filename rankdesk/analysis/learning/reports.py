@@ -1,9 +1,12 @@
-"""The plan and the report of a training or a replay. Both are stored as JSON, so field names must stay."""
+"""The plan and the report of a training or a replay. Both are stored, and printed, as JSON.
+
+The JSON keys must never change. A field whose name differs from its key has that key as its alias.
+"""
 
 from datetime import date
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from rankdesk.store.catalog.versions import Version
 
@@ -11,7 +14,9 @@ from rankdesk.store.catalog.versions import Version
 class StoredModel(BaseModel):
     """The base of the stored models: immutable, and refusing unknown fields."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, validate_by_name=True, serialize_by_alias=True
+    )
 
 
 class Plan(StoredModel):
@@ -50,14 +55,14 @@ class Score(StoredModel):
 
 
 class PositionStats(StoredModel):
-    """One position's booking rate and estimated position bias (`attention`), relative to the top's.
+    """One position's booking rate and estimated position bias, relative to the top's.
 
-    `shuffled` is the engagement observed there in shuffled searches, on the scale of `attention`.
+    `shuffled` is the engagement observed there in shuffled searches, on the scale of `position_bias`.
     """
 
     position: int
     bookings: float | None
-    attention: float
+    position_bias: Annotated[float, Field(alias="attention")]
     shuffled: float | None
 
 
@@ -77,7 +82,7 @@ class FeatureImportance(StoredModel):
 class Training(StoredModel):
     """What a model was trained on, and the shape selected.
 
-    `gains` is as in `fitting.Fit`. `stand_ins` are the attributes that were left out as identifiers.
+    `gains` is as in `fitting.Fit`. `identifiers` are attributes left out for only telling homes apart.
     """
 
     model: str
@@ -87,7 +92,7 @@ class Training(StoredModel):
     last_day: date
     shape: str
     gains: dict[str, float]
-    stand_ins: tuple[str, ...]
+    identifiers: Annotated[tuple[str, ...], Field(alias="stand_ins")]
     earliest_known: int
 
 
@@ -95,8 +100,8 @@ class Report(StoredModel):
     """The offline evaluation of a strategy against the live one and the logged order.
 
     `margin` is half the 95% interval of the difference in `corrected_ndcg` between `strategy` and `live`.
-    `earliest_known` counts the searches that are older than what is stored of their homes. `attention` is the
-    position bias, and `leanings` the feature importance of the strategy's first model.
+    `earliest_known` counts the searches that are older than what is stored of their homes.
+    `feature_importance` is that of the strategy's first model.
     """
 
     market: str
@@ -111,8 +116,8 @@ class Report(StoredModel):
     logged: Score
     margin: float
     propensity: bool
-    attention: tuple[PositionStats, ...]
-    leanings: tuple[FeatureImportance, ...]
+    positions: Annotated[tuple[PositionStats, ...], Field(alias="attention")]
+    feature_importance: Annotated[tuple[FeatureImportance, ...], Field(alias="leanings")]
     training: Training | None = None
 
     def for_version(self, version: Version) -> "Report":

@@ -41,7 +41,7 @@ def describe_evidence(report: Report) -> str:
     """Say which searches and scores the headline rests on."""
     judged, live = report.strategy, report.live
     searches = count_noun(report.searches, "search", "searches")
-    unseen = " that the model never saw" if report.leanings else ""
+    unseen = " that the model never saw" if report.feature_importance else ""
     scope = f"On {searches} with a booking{unseen}, {_period(report.first_day, report.last_day)}, it scores "
     against = f" against {live.corrected_ndcg:.3f}" if judged.reference != live.reference else ""
     chance = f" A gap of up to {report.margin:.3f} could be chance." if against else ""
@@ -65,9 +65,10 @@ def experiment_name(label: str, market_name: str) -> str:
 
 def warnings(report: Report) -> list[str]:
     """Return a warning if the model rests largely on features that the logged pages were sorted by."""
-    echoes = [feature for feature in report.leanings if feature.is_old_order]
+    echoes = [feature for feature in report.feature_importance if feature.is_old_order]
     if not echoes or (
-        sum(feature.share for feature in echoes) < ECHO_WARNING_SHARE and echoes[0] != report.leanings[0]
+        sum(feature.share for feature in echoes) < ECHO_WARNING_SHARE
+        and echoes[0] != report.feature_importance[0]
     ):
         return []
     names = join_with_and([f"“{feature.label}”" for feature in echoes])
@@ -89,8 +90,8 @@ def notes(report: Report) -> list[str]:
             + f", {_period(training.first_day, training.last_day)}. Of {len(training.gains)} shapes, "
             f"later bookings chose the {training.shape} one: {SHAPE_DESCRIPTIONS[training.shape]}."
         )
-        if training.stand_ins:
-            names = join_with_and([f"“{feature_named(name).label}”" for name in training.stand_ins])
+        if training.identifiers:
+            names = join_with_and([f"“{feature_named(name).label}”" for name in training.identifiers])
             sentences.append(f"Left out as an id or a place, which would only name homes: {names}.")
     if older := report.earliest_known + (training.earliest_known if training else 0):
         sentences.append(

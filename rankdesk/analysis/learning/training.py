@@ -83,7 +83,7 @@ def train(
         last_day=day_of_search(log, earlier.numbers[-1]),
         shape=fitted.shape,
         gains=fitted.gains,
-        stand_ins=tuple(identifiers),
+        identifiers=tuple(identifiers),
         earliest_known=int(earlier.is_earliest_known.sum()),
     )
     learned = snapshot.catalog.learned

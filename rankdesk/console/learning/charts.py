@@ -15,7 +15,7 @@ HEIGHT, ROW_HEIGHT = 290, 34
 MAX_FEATURES_SHOWN = 8
 FAINT = f"{MUTED}66"  # translucent, to differ from a strategy that is grey
 SERIES = {
-    "attention": ("Attention", ACCENT),
+    "position_bias": ("Attention", ACCENT),
     "bookings": ("Bookings as logged", MUTED),
     "shuffled": ("In shuffled searches", STRATEGIES[1]),
 }
@@ -40,9 +40,9 @@ def importance_bars(report: Report) -> None:
             "value": feature.share,
             "colour": STRATEGIES[1] if feature.is_old_order else ACCENT,
         }
-        for feature in report.leanings[:MAX_FEATURES_SHOWN]
+        for feature in report.feature_importance[:MAX_FEATURES_SHOWN]
     ]
-    _bars(rows, ".0%", report.leanings[0].share)
+    _bars(rows, ".0%", report.feature_importance[0].share)
 
 
 def _bars(rows: list[dict[str, Any]], number_format: str, highest: float) -> None:
@@ -70,7 +70,7 @@ def position_bias_chart(report: Report) -> None:
     """Draw position bias as a line, and the logged and shuffled booking rates as points. The top is 100%."""
     rows = [
         {"position": point.position, "series": title, "share": share}
-        for point in report.attention
+        for point in report.positions
         for name, (title, _) in SERIES.items()
         if (share := getattr(point, name)) is not None
     ]
@@ -78,7 +78,7 @@ def position_bias_chart(report: Report) -> None:
         title: colour for title, colour in SERIES.values() if any(row["series"] == title for row in rows)
     }
     legend = alt.Legend(orient="top-right", title=None, labelLimit=200, offset=0, symbolType="circle")
-    last = report.attention[-1]
+    last = report.positions[-1]
     ticks = [1, *range(5, last.position + 1, 5)]
     base = alt.Chart(pd.DataFrame(rows)).encode(
         x=alt.X(
@@ -95,10 +95,10 @@ def position_bias_chart(report: Report) -> None:
             alt.Tooltip("share:Q", title="Of the top's", format=".0%"),
         ],
     )
-    is_line = alt.datum.series == SERIES["attention"][0]
+    is_line = alt.datum.series == SERIES["position_bias"][0]
     points = base.transform_filter(~is_line).mark_point(filled=True, size=45, opacity=1)
     st.altair_chart(
         base.transform_filter(is_line).mark_line() + points,
         height=HEIGHT,
-        alt=f"Position {last.position} gets {last.attention:.0%} of the attention that the top gets",
+        alt=f"Position {last.position} gets {last.position_bias:.0%} of the attention that the top gets",
     )

@@ -32,7 +32,9 @@ def show_report(registry: StrategyRegistry, market: Market, run: Run, report: Re
         st.markdown(f":orange[:material/update:] {plain(notice)}")
     for warning in text.warnings(report):
         st.warning(plain(warning), icon=":material/warning:")
-    scores_column, *importance_columns, bias_column = st.columns(3 if report.leanings else 2, border=True)
+    scores_column, *importance_columns, bias_column = st.columns(
+        3 if report.feature_importance else 2, border=True
+    )
     with scores_column, st.container(gap="xxsmall"):
         st.markdown("**How high booked homes come**", help=text.SCALE_NOTE)
         st.caption("Allowing for position")
