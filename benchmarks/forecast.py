@@ -39,10 +39,10 @@ def main() -> None:
     )
     for name in options.strategies:
         contender, start = Contender.of(snapshot.registry.find(name)), time.perf_counter()
-        stage = Scenario(
+        scenario = Scenario(
             snapshot.catalog, snapshot.market("Market"), datetime.now(UTC), Assumptions(), MONTHS
         )
-        world = stage.draw_world((1,), SEARCHES_PER_MONTH)
+        world = scenario.draw_world((1,), SEARCHES_PER_MONTH)
         Simulation(world, contender).run()
         seconds, start = time.perf_counter() - start, time.perf_counter()
         searches = [guest.search for day in world.days[::SAMPLE_EVERY] for guest in day.guests]

@@ -14,8 +14,8 @@ class TaskRunRow(Base):
 
     A run with `is_queued` is for any worker to take; any other is attached to the process that started it.
     A scheduled run has no `asked_by`, and is the only one of its `day` and `slot`. The slot is the second of
-    the day at which a frequent job fell due, and 0 for a daily one. `heard_at` is the last heartbeat, and
-    `outcome` a sentence on what the run did or why it stopped.
+    the day at which a frequent job fell due, and 0 for a daily one. `heard_at` is the last heartbeat,
+    `silence` the time since, and `outcome` a sentence on what the run did or why it stopped.
     """
 
     __tablename__ = "job_runs"

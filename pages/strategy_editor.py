@@ -26,7 +26,7 @@ def match_preview_to_tab() -> None:
 
 
 models = {key: model.label for key, model in snapshot.catalog.learned.models.items()}
-fields = SettingInputs(
+inputs = SettingInputs(
     draft.problems, query.search.market.distance_unit, value_names(snapshot.catalog), models
 )
 with st.container(horizontal=True, wrap=False, key="editor_panes"):
@@ -35,10 +35,10 @@ with st.container(horizontal=True, wrap=False, key="editor_panes"):
             ["Order", "Rings", "Page rules"], key="editor_tab", on_change=match_preview_to_tab
         )
         with order, st.container(gap="xsmall"):
-            order_form(draft, fields, query)
+            order_form(draft, inputs, query)
         with rings, st.container(gap="xsmall"):
-            rings_form(draft, fields)
+            rings_form(draft, inputs)
         with rules, st.container(gap="xsmall"):
-            rules_form(draft, fields)
+            rules_form(draft, inputs)
     with st.container(gap="xsmall"):
         show_preview(draft, query, HEIGHT - 45)

@@ -36,12 +36,14 @@ class Candidates:
 
     @property
     def slots(self) -> Ints:
+        """Each candidate's slot: the number that stays with a home when rows move, and indexes calendars."""
         if self._slots is None:
             self._slots = self.catalog.homes["slot"].take(self.rows)
         return self._slots
 
     @property
     def blocks(self) -> Blocks:
+        """The blocks of slots that the candidates are in, for reading the text indexes."""
         if self._blocks is None:
             self._blocks = Blocks(self.catalog.homes, self.rows)
         return self._blocks

@@ -173,9 +173,9 @@ def find_candidates(catalog: Catalog, search: Search, later_passes: int = 0) -> 
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
     stages: tuple[list[Filter], ...] = ([], [], [])
     passes = later_passes
-    for condition in filters_of(search):
-        if condition.can_fail(catalog):
-            stages[condition.stage].append(condition)
+    for filter_ in filters_of(search):
+        if filter_.can_fail(catalog):
+            stages[filter_.stage].append(filter_)
             passes += 1
     spend(len(homes) * passes)
     for first, *others in filter(None, stages):

@@ -221,9 +221,9 @@ def emptied_by_filter(filter_: Filter, homes: Candidates, remaining: int, in_are
     """
     if not in_area:
         return Exclusion(filter_.name, f"No home {filter_.none_left(homes)}.")
-    stage = "in this area" if remaining == in_area else "left by the other filters"
+    which_homes = "in this area" if remaining == in_area else "left by the other filters"
     return Exclusion(
-        filter_.name, f"Of {count_noun(remaining, 'home')} {stage}, none {filter_.none_left(homes)}."
+        filter_.name, f"Of {count_noun(remaining, 'home')} {which_homes}, none {filter_.none_left(homes)}."
     )
 
 

@@ -33,7 +33,7 @@ class Scheduler:
         return await asyncio.get_running_loop().run_in_executor(self._pools[lane], work)
 
     async def compute(self, lane: str, work: Callable[[], T], market: Hashable, *, inline: bool) -> T:
-        """Run work on the catalog that changes nothing, and so can be given up and begun again.
+        """Run read-only work on the catalog. It must be safe to abandon and run again.
 
         With `inline` it is tried on the event loop, which is quicker than a hop to a thread, and moves to
         its lane if it proves long. If it lacks an index, one request for each index and `market` builds that

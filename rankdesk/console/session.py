@@ -1,4 +1,4 @@
-"""The console's context: the desk that this process serves, and the person using the current page."""
+"""The console's context: the open database (`Desk`) of this process, and the current page's user."""
 
 import time
 from collections.abc import Iterator

@@ -42,6 +42,8 @@ REVIEW_VALUES = ("rating", "stars", "good_reviews", "five_star_reviews")
 
 @dataclass(frozen=True)
 class Example:
+    """A home that fails a check, with what is wrong with it in `detail`."""
+
     home_id: str
     name: str | None
     detail: str

@@ -79,11 +79,11 @@ def edit_home(
     with desk.write(actor, "home", reason=reason) as write:
         changed = write_details(write, home_id, changes, seen or {})
         if {"latitude", "longitude"} & set(changed):
-            _check_position(write.session, write.session.get_one(HomeRow, home_id))
+            _check_coordinates(write.session, write.session.get_one(HomeRow, home_id))
         return changed
 
 
-def _check_position(session: Session, home: HomeRow) -> None:
+def _check_coordinates(session: Session, home: HomeRow) -> None:
     market, point = session.get_one(MarketRow, home.market_id), Point(home.latitude, home.longitude)
     if mistake := coordinate_mistake(Point(market.latitude, market.longitude), point):
         raise RankdeskError(

@@ -47,10 +47,12 @@ class _Plane:
         return np.array([max(math.cos(math.radians(self.centre.latitude)), 0.01), 1])
 
     def flatten(self, degrees: Floats) -> Floats:
+        """Project (longitude, latitude) rows onto the plane."""
         east = (degrees[:, 0] - self.centre.longitude + 180) % 360 - 180
         return np.column_stack([east, degrees[:, 1] - self.centre.latitude]) * self._scale
 
     def restore(self, points: Floats) -> Floats:
+        """Convert points on the plane back to (longitude, latitude) rows."""
         return points / self._scale + self.centre[::-1]
 
     def outlines(self, names: list[str], shapes: Column) -> tuple[Outline, ...]:

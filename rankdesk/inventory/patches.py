@@ -52,7 +52,7 @@ class HomePatches:
     def market_id(self, home_id: str) -> int:
         return self._current_value(home_id, "market_id")
 
-    def position(self, home_id: str) -> Point:
+    def coordinates(self, home_id: str) -> Point:
         return Point(self._current_value(home_id, "latitude"), self._current_value(home_id, "longitude"))
 
     def area_name(self, home_id: str) -> str | None:
@@ -69,7 +69,7 @@ class HomePatches:
 
         An attribute of None is cleared.
         """
-        values, before = dict(details), self.position(home_id)
+        values, before = dict(details), self.coordinates(home_id)
         patch = self._patches.setdefault(home_id, {})
         if "area" in values and (area := values.pop("area")) != self.area_name(home_id):
             codes = {name: code for code, name in self._area_names(self.market_id(home_id)).items()}
@@ -79,11 +79,11 @@ class HomePatches:
         if attributes:
             values["attributes"] = {**patch.get("attributes", {}), **attributes}
         patch |= values
-        if self.position(home_id) == (0, 0):
+        if self.coordinates(home_id) == (0, 0):
             raise RankdeskError(
                 "Latitude 0 and longitude 0 is a spot in the open sea, not a home's position."
             )
-        return self.position(home_id) != before
+        return self.coordinates(home_id) != before
 
     def store(self) -> set[str]:
         """Write the patches, and return the ids of the homes that were added or changed."""

@@ -1,4 +1,4 @@
-"""Opening a desk: the database is started, migrated and given its built-in strategies."""
+"""Opening the database as a `Desk`: it is started, migrated and given its built-in strategies."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

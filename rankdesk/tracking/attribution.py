@@ -211,7 +211,7 @@ def visitor_bookings(is_studied: str, since: str) -> str:
 
 
 def counts_for_visitor(booking: str, market_id: str, first_search: str, end: str) -> str:
-    """The row of `visitor_bookings` counts for its visitor.
+    """SQL condition: the row of `visitor_bookings` counts for its visitor.
 
     One that names a studied search always does. Any other must be made between the visitor's `first_search`
     and `end`, and not be stored with another market.

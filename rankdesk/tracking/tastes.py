@@ -42,7 +42,7 @@ TASTES = f"""
                 ORDER BY occurred_at DESC LIMIT {LATEST_EVENTS}
             ) AS latest
             GROUP BY home_id ORDER BY interest DESC, home_id LIMIT {MAX_TASTE_HOMES}
-        ) AS keenest WHERE interest > 0
+        ) AS top_homes WHERE interest > 0
     ) AS taste ORDER BY ordinal
 """
 # No event that was known at a moment occurred after `latest`. Without that bound, each of a member's searches
@@ -80,6 +80,6 @@ def tastes_at(session: Session, requests: Sequence[tuple[str | None, datetime]])
 
 
 def read_taste(desk: Desk, member_id: str, moment: datetime) -> Taste | None:
-    """Read one member's taste as of a moment, in a transaction of its own. `prepare` takes this function."""
+    """Read one member's taste as of a moment, in a transaction of its own. `prepare_query` takes it."""
     with desk.read() as session:
         return tastes_at(session, [(member_id, moment)])[0]

@@ -16,6 +16,8 @@ CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
 
 @dataclass(frozen=True)
 class Market:
+    """A city or region, with the settings that its searches and its map use."""
+
     id: int
     name: str
     centre: Point

@@ -45,6 +45,7 @@ class Feature:
 
 
 def _price_gap(homes: Candidates) -> Floats:
+    """Return each home's price as a ratio to the median of similar homes nearby."""
     catalog, market = homes.catalog, homes.search.market
     prices = values_of(catalog, "price", market.currency)
 
@@ -58,6 +59,7 @@ def _price_gap(homes: Candidates) -> Floats:
 
 
 def _price_level(homes: Candidates) -> Floats:
+    """Return each home's price as a ratio to the market's median."""
     edges = quartiles(homes.catalog.homes, homes.search.market.id)
     return _ratio(homes.values("price"), edges[1] if len(edges) else np.nan)
 

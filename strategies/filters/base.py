@@ -1,4 +1,4 @@
-"""What every filter has: its test on a home, its words and its OpenSearch clause."""
+"""The base classes of filters. Each has a test on homes, an OpenSearch clause and explanatory text."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ class Filter(ABC):
     name: ClassVar[str]
     # What a rank report tells an owner after "because". None gets a general sentence.
     cause: ClassVar[str | None]
-    # Each stage sees only the homes that passed the one before, so the cheapest filters have the lowest.
+    # Filters run by stage, each on the homes that passed the stage before. The cheapest filters have stage 0.
     stage: ClassVar[Literal[0, 1, 2]] = 2
 
     @classmethod
@@ -56,7 +56,7 @@ class Filter(ABC):
         """Say why all of these homes failed, to follow "none", such as "is known to sleep 4 guests"."""
 
     def stand_in(self, build: ClauseBuilder, remaining: RemainingHomes) -> dict[str, Any]:
-        """Give the fields of one home of which `none_left` says the same as of all the remaining homes.
+        """Return the fields of a synthetic home that stands in for all the remaining homes in `none_left`.
 
         OpenSearch does not fetch those, so a filter whose `none_left` reads the homes must override this.
         The key "calendar" can hold a `PackedCalendar`.

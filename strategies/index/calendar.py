@@ -21,8 +21,8 @@ NO_END = 2**31 - 1
 NO_CALENDAR = -1
 SLOT_GROWTH = 1024  # arrays grow by this many slots at a time, so that adding a home seldom copies them
 
-# A bit for each slot and night. The key is a word's number (night // WORD), and the value has that word for
-# every slot. A word in which no bit was ever set has no entry.
+# A bit for each slot and night. The key is a word's number (night // NIGHTS_PER_WORD), and the value has that
+# word for every slot. A word in which no bit was ever set has no entry.
 Bitmap = dict[int, NDArray[np.uint64]]
 
 

@@ -26,7 +26,7 @@ class OpenSearchNeeds:
 
 @dataclass(frozen=True, eq=False)
 class HealthCheck:
-    """How "Data health" reports the homes that a rule hides. `detail` and `badness` go by index in them."""
+    """How "Data health" reports the homes that a rule hides. `detail` and `badness` are indexed by home."""
 
     title: str
     advice: str

@@ -79,10 +79,10 @@ class LearnedSignal(BaseSignal):
         return self.weight * model.squash(model.predict(normalize_inputs(model.inputs, values)))
 
     def rough_points(self, homes: Candidates) -> Floats:
-        """Estimate the points: the home in a typical search, plus each search feature's average effect."""
+        """Estimate the points: the output with search features at baseline, plus their average effects."""
         if (model := self._runnable_model(homes)) is None:
             return np.zeros(len(homes))
-        output = _output_in_typical_search(model, homes)
+        output = _output_at_search_baseline(model, homes)
         varying = [
             (input_, curve)
             for input_, curve in zip(model.inputs, model.curves, strict=True)
@@ -171,7 +171,7 @@ def _is_public(feature: str) -> bool:
     return feature in PUBLIC_FEATURES or feature.startswith(TYPE_PREFIX)
 
 
-def _output_in_typical_search(model: Model, homes: Candidates) -> Floats:
+def _output_at_search_baseline(model: Model, homes: Candidates) -> Floats:
     """Return the model's cached output for each home, with every search feature at its baseline."""
     catalog, search = homes.catalog, homes.search
     indexes = [index for index, feature in enumerate(_features(model)) if _columns(feature)]

@@ -1,4 +1,4 @@
-"""What a signal writes its OpenSearch form from: pieces of text in Painless, OpenSearch's script language."""
+"""The expressions from which a signal builds its script in Painless, OpenSearch's script language."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -19,7 +19,7 @@ from rankdesk.ingest.kinds.photos.importer import import_photos
 from rankdesk.ingest.kinds.traffic.importer import import_traffic
 from rankdesk.ingest.options import Options
 from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
-from rankdesk.inventory import calendars as availability
+from rankdesk.inventory import calendars
 from rankdesk.inventory.calendars import replay_changes
 from rankdesk.inventory.homes import edit_home
 from rankdesk.inventory.markets import edit_market
@@ -313,13 +313,13 @@ def test_a_booking_that_arrives_while_the_others_are_replayed_stays_pending(
     stocked, actor, file, monkeypatch
 ):
     monkeypatch.setattr("rankdesk.store.desk.MANY_ROWS", 1)
-    store, days = availability.store_calendars, [20, 21]
+    store, days = calendars.store_calendars, [20, 21]
 
     def store_and_book(write, calendars):
         store(write, calendars)
         if days:
             book(stocked, days.pop(0))  # as the file is stored, and then as that booking is replayed
 
-    monkeypatch.setattr(availability, "store_calendars", store_and_book)
+    monkeypatch.setattr(calendars, "store_calendars", store_and_book)
     import_calendar(stocked, actor, file(*NIGHTS))
     assert blocked_in_memory(stocked) == [13, 20, 21]

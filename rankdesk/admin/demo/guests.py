@@ -39,8 +39,8 @@ class SimulatedLog:
     def __init__(self, snapshot: Snapshot, market: Market, prefix: str) -> None:
         self.snapshot, self.prefix = snapshot, prefix
         self.random, self.now = np.random.default_rng(615), datetime.now(UTC)
-        self.crowd = GuestPopulation(snapshot.catalog, market, self.now)
-        self.taste = ChoiceModel(snapshot.catalog, self.crowd.norms, Assumptions(), self.random)
+        self.population = GuestPopulation(snapshot.catalog, market, self.now)
+        self.choice_model = ChoiceModel(snapshot.catalog, self.population.norms, Assumptions(), self.random)
         self._searches: list[Row] = []
         self._pages: list[tuple[str, datetime, str]] = []
         self._events: list[Row] = []
@@ -52,7 +52,7 @@ class SimulatedLog:
     def arrivals(self, number: int, from_days_ago: float, to_days_ago: float = 0.02) -> list[Guest]:
         """Generate `number` guests at random times in a span of past days, oldest first."""
         ages = np.sort(self.random.uniform(to_days_ago, from_days_ago, number))[::-1]
-        return self.crowd.draw_guests(self.random, [self.now - timedelta(age) for age in ages])
+        return self.population.draw_guests(self.random, [self.now - timedelta(age) for age in ages])
 
     def rank_page(self, guest: Guest, version: Version) -> Ranking:
         """Rank the first page of a guest's search."""
@@ -77,7 +77,7 @@ class SimulatedLog:
             | columns
         )
         self._pages.append((search_id, search.now, ",".join(home_ids)))
-        for kind, home_id, seconds, revenue in self.taste.simulate_events(
+        for kind, home_id, seconds, revenue in self.choice_model.simulate_events(
             self.random, self.snapshot.catalog, guest, home_ids
         ):
             if (moment := search.now + timedelta(seconds=seconds)) < self.now:
@@ -101,10 +101,10 @@ class SimulatedLog:
 
 def add_demo_guests(desk: Desk, market: Market) -> None:
     """Simulate and store four weeks of searches under the market's live strategy."""
-    visits = SimulatedLog(desk.snapshot(), market, "demo")
-    version = visits.snapshot.registry.live(market.id, visits.now)
-    for guest in visits.arrivals(SEARCHES, DAYS):
-        visitor_id = f"demo-guest-{visits.random.integers(VISITORS) + 1}"
-        visits.add(guest, version, visits.rank_page(guest, version), visitor_id)
+    log = SimulatedLog(desk.snapshot(), market, "demo")
+    version = log.snapshot.registry.live(market.id, log.now)
+    for guest in log.arrivals(SEARCHES, DAYS):
+        visitor_id = f"demo-guest-{log.random.integers(VISITORS) + 1}"
+        log.add(guest, version, log.rank_page(guest, version), visitor_id)
     with desk.write(SYSTEM, "demo", "Simulated four weeks of guests") as write:
-        visits.store(write)
+        log.store(write)

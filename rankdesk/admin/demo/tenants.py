@@ -22,26 +22,26 @@ PHOTOS_FACTOR, REPLY_FACTOR, RENT_FACTOR = 1.6, 0.75, 0.2
 
 
 def add_demo_tenants(desk: Desk, market: Market) -> None:
-    visits = SimulatedLog(desk.snapshot(), market, "demo-rooms")
-    catalog, version = visits.snapshot.catalog, visits.snapshot.registry.live(market.id, visits.now)
+    log = SimulatedLog(desk.snapshot(), market, "demo-rooms")
+    catalog, version = log.snapshot.catalog, log.snapshot.registry.live(market.id, log.now)
     rows = catalog.homes.active_in_market(market.id)
-    visits.taste.charm[rows] *= _appeal_multipliers(catalog, market, rows)
+    log.choice_model.charm[rows] *= _appeal_multipliers(catalog, market, rows)
     rules = [rule for rule in version.strategy.rules if isinstance(rule, ExplorationRule)]
-    for template in visits.arrivals(SEARCHES, DAYS, 0.2):
-        template_page = visits.rank_page(template, version)
+    for template in log.arrivals(SEARCHES, DAYS, 0.2):
+        template_page = log.rank_page(template, version)
         for nth in range(GUESTS_PER_SEARCH):
             search = replace(
                 template.search,
                 now=template.search.now + timedelta(minutes=25 * nth),
-                seed=visits.next_search_id,
+                seed=log.next_search_id,
             )
-            guest = replace(template, search=search, choice_draw=visits.random.random())
+            guest = replace(template, search=search, choice_draw=log.random.random())
             is_shuffled = any(rule.shuffles(search.seed, template_page.total) for rule in rules)
-            page = visits.rank_page(guest, version) if is_shuffled else template_page
-            visitor_id = f"demo-tenant-{visits.random.integers(VISITORS) + 1}"
-            visits.add(guest, version, page, visitor_id, randomized=is_shuffled)
+            page = log.rank_page(guest, version) if is_shuffled else template_page
+            visitor_id = f"demo-tenant-{log.random.integers(VISITORS) + 1}"
+            log.add(guest, version, page, visitor_id, randomized=is_shuffled)
     with desk.write(SYSTEM, "demo", "Simulated four weeks of tenants") as write:
-        visits.store(write)
+        log.store(write)
 
 
 def _appeal_multipliers(catalog: Catalog, market: Market, rows: Ints) -> Floats:

@@ -32,6 +32,7 @@ class Movers:
 
 
 def home_movers(before: FirstPages, after: FirstPages) -> Movers:
+    """Return the homes that gain and lose most exposure from `before` to `after`."""
     ids = before.sample.catalog.homes["id"][before.sample.portfolio]
     return _movers(ids, np.ones(len(ids), np.int64), before.exposure, after.exposure)
 

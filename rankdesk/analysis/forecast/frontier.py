@@ -1,6 +1,6 @@
 """The search for a better strategy: random search over weights and rings, and its Pareto frontier.
 
-The best tries are then judged on held-out runs, whose guests the search never met.
+The best strategies tried are then judged on held-out runs, whose guests the search never met.
 """
 
 from collections.abc import Callable, Sequence
@@ -38,7 +38,7 @@ NEGLIGIBLE_SHARE = 0.01
 
 
 def baseline_versions(registry: StrategyRegistry, market: Market, now: datetime) -> list[Version]:
-    """Return the versions that tries are measured against: the review sort, then any other live one."""
+    """Return the baselines for the strategies tried: the review sort, then any other live one."""
     return list(
         {
             version.id: version
@@ -90,9 +90,9 @@ def describe_settings(strategy: Strategy, market: Market) -> list[str]:
 class RandomSearch:
     """A random search that first covers the space evenly, then mutates the points that did best."""
 
-    def __init__(self, stage: Scenario, tries: int, random: Generator) -> None:
+    def __init__(self, scenario: Scenario, tries: int, random: Generator) -> None:
         self.tries, self.random = tries, random
-        prices = stage.catalog.homes["price"][stage.rows]
+        prices = scenario.catalog.homes["price"][scenario.rows]
         self.price_cap = float(np.ceil(np.quantile(prices[prices > 0], 0.9)))
 
     def explore(self, simulate: Callable[[Contender], Outcome], baseline: Outcome) -> list[Outcome]:

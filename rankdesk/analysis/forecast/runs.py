@@ -91,12 +91,12 @@ def cancel_forecast(desk: Desk, actor: Actor, forecast_id: int) -> None:
 
 
 def may_cancel(forecast: Forecast, actor: Actor) -> bool:
-    """Return whether the actor started the forecast or has the right to steer."""
+    """Return whether the actor started the forecast or may change rankings (`Right.STEER`)."""
     return actor.name == forecast.asked_by or actor.may(Right.STEER)
 
 
 def save_as_draft(desk: Desk, actor: Actor, forecast_id: int, label: str, name: str) -> Version:
-    """Save a try of a search for a better strategy as a new, unpublished strategy."""
+    """Save one of the strategies that a random search tried as a new, unpublished strategy."""
     forecast = get_forecast(desk, actor, forecast_id)
     tried = {outcome.label: outcome.contender for outcome in forecast.result.tried} if forecast.result else {}
     if label not in tried:

@@ -160,17 +160,17 @@ class Simulation:
         return rows, miles, is_shown
 
     def _book(self, row: int, guest: Guest, review_draw: float, stars_draw: float) -> None:
-        stage, home_id, stay = self.world.scenario, self.catalog.homes["id"][row], guest.stay
-        before = self._calendars.get(home_id) or stage.calendars.get(home_id)
+        scenario, home_id, stay = self.world.scenario, self.catalog.homes["id"][row], guest.stay
+        before = self._calendars.get(home_id) or scenario.calendars.get(home_id)
         # A room that waits for its tenant is let to nobody else meanwhile.
-        start = stage.first_night if stage.market.is_monthly else stay.start
+        start = scenario.first_night if scenario.market.is_monthly else stay.start
         self._calendars[home_id] = merge_calendar(
             before, CalendarPatch(start, np.ones(stay.stop - start, bool))
         )
         self._newly_booked.add(home_id)
         self._increment(row, "bookings", 1)
         self._increment(row, "revenue", self.world.choice_model.prices[row] * guest.periods)
-        if review_draw < stage.assumptions.review_chance:
+        if review_draw < scenario.assumptions.review_chance:
             self._reviews_due[stay.stop].append((row, stars_draw))
 
     def _add_review(self, row: int, draw: float) -> None:

@@ -128,7 +128,7 @@ def labelled_searches(log: SearchLog) -> tuple[Ints, Ints]:
 
 
 def build_examples(
-    past: LogReplayer,
+    replayer: LogReplayer,
     names: Sequence[str],
     progress: Callable[[float], None],
     unbooked_per_booked: int = UNBOOKED_PER_BOOKED,
@@ -137,7 +137,7 @@ def build_examples(
 
     It takes at most `unbooked_per_booked` searches without a booking for each with one.
     """
-    log = past.log
+    log = replayer.log
     booked, unbooked = labelled_searches(log)
     wanted = np.concatenate([booked[::-1], unbooked[::-1][: unbooked_per_booked * len(booked)]])
     numbers = np.sort(wanted[log.lists.sizes[wanted].cumsum() <= MAX_IMPRESSIONS])
@@ -149,7 +149,7 @@ def build_examples(
         [name for name, flag in zip(names, is_static, strict=True) if flag == side] for side in (1, 0)
     )
     distance, done = per_search.index("distance"), 0
-    for batch in past.replay_batches(numbers):
+    for batch in replayer.replay_batches(numbers):
         homes, search_features = batch_candidates(batch), []
         for search in batch:
             search_features.append(feature_matrix(search.homes, per_search))

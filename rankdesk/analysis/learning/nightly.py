@@ -37,20 +37,20 @@ def learn_overnight(desk: Desk, session: Session, market: Market, now: datetime)
     """
     snapshot, trained = desk.snapshot(), None
     with desk.read() as reading:
-        past = load_replayer(reading, snapshot, desk.settings, market, lambda _: None)
-        if not past.log.ids:
+        replayer = load_replayer(reading, snapshot, desk.settings, market, lambda _: None)
+        if not replayer.log.ids:
             return "No search has been logged here, so there is nothing to learn from."
-        plan, booked = _plan(snapshot, market, now), labelled_searches(past.log)[0]
-        newest = past.log.ids[booked[-1]] if len(booked) else None
+        plan, booked = _plan(snapshot, market, now), labelled_searches(replayer.log)[0]
+        newest = replayer.log.ids[booked[-1]] if len(booked) else None
         outcome = "No booking has come since the last nightly draft."
         try:
             if newest is None or newest != _last_evaluated_search(reading, market):
                 trained = train(
-                    past, plan, base_strategy(snapshot.registry, market, plan, now), now, lambda _: None
+                    replayer, plan, base_strategy(snapshot.registry, market, plan, now), now, lambda _: None
                 )
         except RankdeskError as refusal:
             outcome = f"No draft was made. {refusal}"
-    engagement = engagement_before(past.log, snapshot.catalog.homes, market.today(now))
+    engagement = engagement_before(replayer.log, snapshot.catalog.homes, market.today(now))
     acquire_commit_lock(session, inf, BULK_IDLE_SECONDS)
     write = begin_change(session, SYSTEM, "training", f"Counted recent clicks and bookings in {market.name}")
     store_engagement(session, write.revision, market.id, engagement)

@@ -27,11 +27,13 @@ def _train_or_replay(work: Work) -> Report:
             raise RunCancelledError
         plan, market = Plan.model_validate(row.plan), snapshot.catalog.markets[row.market_id]
         actor = Actor(row.task_run.asked_by or "", Role.REVENUE_MANAGER)  # the right was checked at the start
-        past = load_replayer(session, snapshot, work.desk.settings, market, work.progress)
+        replayer = load_replayer(session, snapshot, work.desk.settings, market, work.progress)
         if plan.save_as is None:
-            return replay(past, plan, snapshot.registry.find(plan.strategy or ""), now, work.progress)
-        trained = train(past, plan, base_strategy(snapshot.registry, market, plan, now), now, work.progress)
-    engagement = engagement_before(past.log, snapshot.catalog.homes, market.today(now))
+            return replay(replayer, plan, snapshot.registry.find(plan.strategy or ""), now, work.progress)
+        trained = train(
+            replayer, plan, base_strategy(snapshot.registry, market, plan, now), now, work.progress
+        )
+    engagement = engagement_before(replayer.log, snapshot.catalog.homes, market.today(now))
     acquire_commit_lock(work.session, WAIT_SECONDS, IDLE_SECONDS)
     if work.session.get(LearningRunRow, row.id) is None:  # its market was deleted meanwhile
         raise RunCancelledError

@@ -79,9 +79,9 @@ def _describe_misses(survey: Survey) -> list[str]:
     return [f"{start}{overlap}: {join_with_and([f'{cause} ({number:,})' for cause, number in missed])}."]
 
 
-def search_answer(sighting: SearchCheck, search: str = "This search") -> Answer:
+def search_answer(check: SearchCheck, search: str = "This search") -> Answer:
     """Say where one search shows the home, or why it does not. `search` is the sentence's subject."""
-    why = sighting.explanation
+    why = check.explanation
     if why.rank is None:
         return Answer(
             f"{search} does not show the home.",
@@ -89,18 +89,18 @@ def search_answer(sighting: SearchCheck, search: str = "This search") -> Answer:
             True,
         )
     return Answer(
-        f"{search} shows it at rank {why.rank:,} of {why.total:,}, on page {sighting.page:,}.", [], False
+        f"{search} shows it at rank {why.rank:,} of {why.total:,}, on page {check.page:,}.", [], False
     )
 
 
-def answer_with_search(sighting: SearchCheck, *, is_bare: bool = False) -> str:
+def answer_with_search(check: SearchCheck, *, is_bare: bool = False) -> str:
     """Say where one search shows the home, describing the search, for where its controls are not in sight.
 
     `is_bare` adds that it has no dates or filters. Such a search has more results than the typical ones, and
     so may give a worse rank.
     """
-    described = describe_query(sighting.query) + (", with no dates or filters" if is_bare else "")
-    answer = search_answer(sighting, f"A search {described}{',' if ', ' in described else ''}")
+    described = describe_query(check.query) + (", with no dates or filters" if is_bare else "")
+    answer = search_answer(check, f"A search {described}{',' if ', ' in described else ''}")
     return " ".join([answer.headline, *answer.details])
 
 

@@ -47,7 +47,7 @@ def cached_overview(subject: Subject) -> Overview:
         subject.live.id,
     )
     with st.spinner("Ranking it in typical searches"):
-        return _cached("standing", key, lambda: overview_of(current_desk(), subject))
+        return _cached("rank_overview", key, lambda: overview_of(current_desk(), subject))
 
 
 def _cached(name: str, key: object, work: Callable[[], Result]) -> Result:
@@ -156,34 +156,34 @@ def _one_search_view(overview: Overview) -> None:
         update_link(nearby_search(subject).model_dump(exclude_defaults=True))
     query = search_bar(subject.snapshot)
     key = (overview, query.request, query.version.id)
-    sighting = _cached("sighting", key, lambda: check_search(current_desk(), subject, query.request))
-    answer = text.search_answer(sighting)
+    check = _cached("search_check", key, lambda: check_search(current_desk(), subject, query.request))
+    answer = text.search_answer(check)
     with st.container(gap=None, key="search_answer"):
         _show_headline(answer)
         st.markdown("\n".join(f"- **{plain(line)}**" for line in answer.details))
-        search_summary(sighting.query, sighting.explanation.total)
+        search_summary(check.query, check.explanation.total)
     left, right = st.columns([5, 2], gap="medium")
     with left:
         result_map(
-            sighting.query,
-            sighting.ranking,
+            check.query,
+            check.ranking,
             key="neighbours",
-            page=sighting.page or 1,
+            page=check.page or 1,
             selected=subject.id,
             height=MAP_HEIGHT,
             show_priority=subject.is_staff_view,
             on_search_area=search_map_area,
         )
     with right, st.container(gap="xsmall"):
-        if sighting.explanation.rank:
+        if check.explanation.rank:
             st.markdown("#### Why", anchors=False)
-            _show_reasons(sighting.reasons)
-            if sighting.explanation.parts:
-                points_chart(sighting.explanation.parts)
+            _show_reasons(check.reasons)
+            if check.explanation.parts:
+                points_chart(check.explanation.parts)
         _show_levers(
-            _cached("levers", sighting, lambda: levers_for_search(subject, sighting)),
+            _cached("levers", check, lambda: levers_for_search(subject, check)),
             1,
-            bool(sighting.explanation.rank),
+            bool(check.explanation.rank),
         )
 
 

@@ -27,13 +27,13 @@ def _bound_entry(values: dict[str, Any], name: str, labels: Labels | None = None
     return bound(f"setting_{name}", values[name], lambda new: values.update({name: new}), labels)
 
 
-def order_form(draft: Draft, fields: SettingInputs, query: Query) -> None:
+def order_form(draft: Draft, inputs: SettingInputs, query: Query) -> None:
     """Draw the list of signals or the choice of sort, or else the settings of the signal that is open."""
     values, opened = draft.values, st.session_state.get(OPEN_SIGNAL_KEY)
     signals = values["signals"]
     for index, signal in enumerate(signals):
         if signal is opened:
-            _signal_form(signals, index, fields, query)
+            _signal_form(signals, index, inputs, query)
             return
     st.radio(
         "Order by",
@@ -49,7 +49,7 @@ def order_form(draft: Draft, fields: SettingInputs, query: Query) -> None:
         return
     for index, signal in enumerate(signals):
         with st.container(border=True, gap="xsmall", key=f"signal_{index}"):
-            _signal_row(signal, ("signals", index), fields)
+            _signal_row(signal, ("signals", index), inputs)
     if not signals:
         st.error("Add at least one signal, or choose a plain sort.", icon=":material/error:")
 
@@ -68,7 +68,7 @@ def order_form(draft: Draft, fields: SettingInputs, query: Query) -> None:
         on_click=add,
         disabled=len(signals) >= MAX_SIGNALS,
     )
-    fields.grid([setting for setting in settings_of(Strategy) if setting.kind == "flag"], values, ())
+    inputs.grid([setting for setting in settings_of(Strategy) if setting.kind == "flag"], values, ())
 
 
 def _open_signal(signal: dict[str, Any] | None) -> None:
@@ -85,7 +85,7 @@ def _label(values: dict[str, Any]) -> str:
     return plain(SIGNAL_KINDS[values["kind"]].model_construct(**values).label)
 
 
-def _signal_row(values: dict[str, Any], path: FieldPath, fields: SettingInputs) -> None:
+def _signal_row(values: dict[str, Any], path: FieldPath, inputs: SettingInputs) -> None:
     label = _label(values)
     weight = next(
         setting for setting in settings_of(SIGNAL_KINDS[values["kind"]]) if setting.name == "weight"
@@ -101,13 +101,13 @@ def _signal_row(values: dict[str, Any], path: FieldPath, fields: SettingInputs) 
         )
         st.space("stretch")
         st.caption("Weight", width="content")
-        fields.input(weight, values, label=f"Weight of {label}", label_visibility="collapsed", width=130)
-    fields.show_error(weight, path, "The weight")
-    if any(invalid[:2] == path and invalid[2:] != ("weight",) for invalid in fields.problems):
+        inputs.input(weight, values, label=f"Weight of {label}", label_visibility="collapsed", width=130)
+    inputs.show_error(weight, path, "The weight")
+    if any(invalid[:2] == path and invalid[2:] != ("weight",) for invalid in inputs.problems):
         show_problem("One of its settings is not valid. Open the signal to correct it.")
 
 
-def _signal_form(signals: list[dict[str, Any]], index: int, fields: SettingInputs, query: Query) -> None:
+def _signal_form(signals: list[dict[str, Any]], index: int, inputs: SettingInputs, query: Query) -> None:
     """Draw one signal's settings in place of the whole form, so that its curve stays in sight."""
     values, path = signals[index], ("signals", index)
     kind = SIGNAL_KINDS[values["kind"]]
@@ -125,14 +125,14 @@ def _signal_form(signals: list[dict[str, Any]], index: int, fields: SettingInput
         )
     st.markdown(f"**{_label(values)}** &nbsp; :gray[:small[{plain(kind.__doc__)}]]")
     with st.container():
-        if any(invalid[:2] == path for invalid in fields.problems):
+        if any(invalid[:2] == path for invalid in inputs.problems):
             st.space(CURVE_HEIGHT)  # so that the box being corrected does not move
         else:
             curve_chart(kind.model_validate(values), query)
-    fields.grid(settings_of(kind), values, path)
+    inputs.grid(settings_of(kind), values, path)
 
 
-def rings_form(draft: Draft, fields: SettingInputs) -> None:
+def rings_form(draft: Draft, inputs: SettingInputs) -> None:
     st.toggle("Arrange in rings around the centre", **_bound_entry(draft.values, "has_rings"))
     st.caption("Each ring in turn gives its best homes, so that one crowded spot cannot fill the page.")
     if not draft.values["has_rings"]:
@@ -148,8 +148,8 @@ def rings_form(draft: Draft, fields: SettingInputs) -> None:
             mark = f':color[:material/trip_origin:]{{foreground="{RINGS[index]}"}}'
             st.container(width=16, height=35, border=False, vertical_alignment="center").markdown(mark)
             style = {"label_visibility": "collapsed" if index else "visible"}
-            fields.input(edge, ring, **style)
-            fields.input(take, ring, **style)
+            inputs.input(edge, ring, **style)
+            inputs.input(take, ring, **style)
             st.button(
                 "",
                 icon=":material/delete:",
@@ -161,21 +161,21 @@ def rings_form(draft: Draft, fields: SettingInputs) -> None:
                 args=[rings, ring, 1],
             )
         for setting in (edge, take):
-            fields.show_error(setting, path, f"“{setting.title}”")
+            inputs.show_error(setting, path, f"“{setting.title}”")
 
     def add() -> None:
         outermost = max(ring["edge_miles"] or 0 for ring in rings)
-        further = outermost + 5 / edge.display_factor(fields.distance_unit)
+        further = outermost + 5 / edge.display_factor(inputs.distance_unit)
         if len(rings) == drawn:  # a double click adds only one
             rings.append(Ring.model_construct(edge_miles=further).model_dump())
 
     st.button("Add a ring", icon=":material/add:", disabled=len(rings) >= MAX_RINGS, on_click=add)
     for setting in settings_of(Onion):
-        fields.input(setting, onion)
-        fields.show_error(setting, ("onion",))
+        inputs.input(setting, onion)
+        inputs.show_error(setting, ("onion",))
 
 
-def rules_form(draft: Draft, fields: SettingInputs) -> None:
+def rules_form(draft: Draft, inputs: SettingInputs) -> None:
     rules = draft.values["rules"]
     for name, kind in RULE_KINDS.items():
         index = next((index for index, rule in enumerate(rules) if rule["kind"] == name), None)
@@ -186,4 +186,4 @@ def rules_form(draft: Draft, fields: SettingInputs) -> None:
             )
             st.caption(plain(kind.__doc__))
             if index is not None:
-                fields.grid(settings_of(kind), rules[index], ("rules", index))
+                inputs.grid(settings_of(kind), rules[index], ("rules", index))

@@ -41,9 +41,9 @@ def show_outcome(ranking: Ranking, edits: list[Edit]) -> None:
         st.caption("Page one of this search keeps the same homes.")
     if warning := crowding_warning(outcome.ranking):
         st.warning(plain(warning))
-    if masked := count_overruled(outcome.ranking, edits):
+    if overruled := count_overruled(outcome.ranking, edits):
         st.info(
-            f"A dated priority wins over the new standing one for {count_noun(masked, 'home')}. End it on "
+            f"A dated priority wins over the new standing one for {count_noun(overruled, 'home')}. End it on "
             "the timeline."
         )
     _show_moves(ranking, outcome.edited, "Edited", "outcome_edited")

@@ -24,12 +24,12 @@ _deadline: ContextVar[float] = ContextVar("deadline", default=inf)
 
 
 class Lock(IntEnum):
-    """The advisory lock keys. `COMMIT` orders commits and is held briefly; each other guards a subject."""
+    """The advisory lock keys. `COMMIT` orders commits and is held briefly; the others guard tables."""
 
     CALENDARS = int.from_bytes(b"rd:night")
     HOMES = int.from_bytes(b"rd:homes")  # with their markets, areas and photos
     PRIORITIES = int.from_bytes(b"rd:prior")
-    HISTORY = int.from_bytes(b"rd:guest")  # imported searches, events and traffic
+    HISTORY = int.from_bytes(b"rd:guest")  # imported searches, events and traffic; not the audit log
     COMMIT = int.from_bytes(b"rankdesk")
 
 

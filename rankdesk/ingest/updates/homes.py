@@ -82,8 +82,10 @@ def update_homes(
             attributes = {name: _stored_attribute(value) for name, value in (update.attributes or {}).items()}
             with blame_field(f"{path}.latitude"):
                 is_moved = patches.change(update.id, details, attributes)
-            if is_moved and (slip := coordinate_mistake(home_market.centre, patches.position(update.id))):
-                raise FieldError(f"{path}.{slip.field}", f"It {slip.cause}.")
+            if is_moved and (
+                mistake := coordinate_mistake(home_market.centre, patches.coordinates(update.id))
+            ):
+                raise FieldError(f"{path}.{mistake.field}", f"It {mistake.cause}.")
         added, written = patches.added, patches.store()
         if written:
             write.change.summary = f"{'Added' if written == added else 'Updated'} {describe_homes(written)}"

@@ -28,6 +28,8 @@ LONG_STAY = 2  # times the median minimum stay of similar homes
 
 @dataclass(frozen=True)
 class Remedy:
+    """Advice for one home that guests see and do not book, with the evidence in words."""
+
     home_id: str
     evidence: str
     advice: str

@@ -35,8 +35,8 @@ BOOST_DAYS = {"new": 30, "under-booked": 21, "unseen": 21}
 class Suggestion:
     """A proposed boost for one home.
 
-    Both ranks are in `search`, the home's typical search, which is centred on the area `place` or, if that is
-    None, on the market. `rank_after` assumes that the whole set is accepted.
+    Both ranks are in `search`, the home's reference search, which is centred on the area `place` or, if that
+    is None, on the market. `rank_after` assumes that the whole set is accepted.
     """
 
     home_id: str
@@ -61,7 +61,7 @@ class Suggestions:
 
 
 def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime) -> Suggestions:
-    """Propose boosts that each put a home on page one of its typical search, accepted singly or together."""
+    """Propose boosts that each put a home on page one of its reference search, alone or all together."""
     needs = homes_in_need(catalog, market, now)
     if priority_weight(strategy) <= 0:
         return Suggestions(
@@ -73,7 +73,7 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
     plan = _Plan(catalog, strategy)
     for need in needs[:MAX_HOMES_TRIED]:
         if len(plan.accepted) < MAX_SUGGESTIONS:
-            plan.consider(need, *typical_search_for(catalog, market, need.row, now))
+            plan.consider(need, *_reference_search(catalog, market, need.row, now))
     note = None
     if not plan.accepted:
         note = (
@@ -84,10 +84,8 @@ def suggest(catalog: Catalog, market: Market, strategy: Strategy, now: datetime)
     return Suggestions(plan.with_final_ranks(), len(needs), note)
 
 
-def typical_search_for(
-    catalog: Catalog, market: Market, row: int, now: datetime
-) -> tuple[str | None, Search]:
-    """Return a home's area, or None, and a typical search for the home.
+def _reference_search(catalog: Catalog, market: Market, row: int, now: datetime) -> tuple[str | None, Search]:
+    """Return a home's area, or None, and the reference search in which its boost is sized.
 
     The search is from the centre of that area, or else of the market, by a party that would fill the home.
     """

@@ -34,6 +34,7 @@ class PriorityStep:
 
 
 def steps_of(session: Session, change_id: int) -> list[PriorityStep]:
+    """Return a step for each priority that a change set or ended."""
     before = {
         priority.slot: priority
         for priority in stored.priorities_where(session, PriorityRow.removed_in == change_id)

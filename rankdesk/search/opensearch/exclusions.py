@@ -1,4 +1,4 @@
-"""Finds which filter removed a home, or the last homes of a search, on OpenSearch. The engine words it."""
+"""Finds on OpenSearch which filter removed a home or emptied a search. The engine supplies the message."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -79,7 +79,7 @@ class _MatchingHomes:
 
 
 def stand_in_home(markets: Catalog, search: Search, fields: Json) -> Candidates:
-    """Make the one home that a filter's `stand_in` describes, for its `none_left` to speak of."""
+    """Build the synthetic home that a filter's `stand_in` describes, to pass to its `none_left`."""
     home: Json = {"id": "any", "market": search.market.id, "latitude": 0, "longitude": 0} | fields
     calendars = {"any": home.pop("calendar")} if "calendar" in home else {}
     catalog = markets.with_changes(homes=columns_of([home]), calendars=calendars)

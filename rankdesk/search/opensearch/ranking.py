@@ -113,7 +113,7 @@ def is_counted(strategy: Strategy) -> bool:
 
 
 def _candidates(index: Index, search: Search, found: list[SearchHits]) -> Candidates:
-    """Make candidates of every row of a catalog of the hits, so that an index among them is a row too."""
+    """Make every row of the hits' catalog a candidate, so that candidate indexes equal catalog rows."""
     catalog = catalog_of(index.markets, (hit for result in found for hit in result.hits))
     if market_state := index.state.markets.get(search.market.id):
         quartiles_cache(catalog.homes)[search.market.id] = np.array(market_state.price_quartiles)

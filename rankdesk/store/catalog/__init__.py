@@ -1,1 +1,1 @@
-"""What each process holds in memory, and how it catches up with the database."""
+"""Loading each process's in-memory snapshot from the database, and updating it incrementally."""

@@ -23,7 +23,7 @@ from strategies.index.homes import columns_of
 from strategies.strategy import Strategy
 
 MAX_EVENTS = 500
-NO_RINGS = Strategy(sort="distance")
+NO_RINGS = Strategy(sort="distance")  # stands in for a strategy that is unknown or deleted
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,7 @@ class Replay:
 
 
 def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
+    """Load a logged search with its results, its homes' details at the time, and the guest's events."""
     actor.require(Right.SEE_INSIDE)
     with desk.read() as session:
         row = session.get(SearchRow, search_id.replace("\0", ""))

@@ -18,6 +18,8 @@ from strategies.index.traffic import RPV_LIFETIME
 
 @dataclass(frozen=True)
 class Status:
+    """A sentence for staff on a market's revenue-per-view scores."""
+
     text: str
     is_warning: bool = False
 

@@ -35,7 +35,7 @@ class ModelInput(Settings):
 
     @property
     def baseline(self) -> float:
-        """The score of a typical home in a typical search: 0, or NaN if the feature is usually unknown."""
+        """The score of a typical value: 0, or NaN if the feature is usually unknown."""
         return 0.0 if self.is_usually_known else np.nan
 
     def normalize(self, values: Floats) -> Floats:

@@ -10,7 +10,7 @@ from rankdesk.analysis.rank_reports.method import describe_method
 from rankdesk.analysis.rank_reports.overview import overview_of
 from rankdesk.analysis.rank_reports.search_check import check_search, levers_for_search
 from rankdesk.analysis.rank_reports.subjects import find_subject
-from rankdesk.console.rank_reports import text as words
+from rankdesk.console.rank_reports import text
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
 from rankdesk.inventory.homes import edit_home
@@ -41,7 +41,7 @@ def standing(desk, actor=OWNER):
 
 
 def headline(desk):
-    return words.usual_answer(standing(desk).survey).headline
+    return text.usual_answer(standing(desk).survey).headline
 
 
 def one_search(desk, **options):
@@ -94,7 +94,7 @@ def test_a_page_rule_is_named_beside_the_filters_that_also_remove_the_home(desk)
 def test_an_ended_calendar_is_the_headline_though_typical_searches_have_no_dates(desk):
     add_homes(desk, [home(name, owner_id="olive", last_night=day(-9)) for name in ("mine", "next")])
     found = standing(desk)
-    answer, ended = words.usual_answer(found.survey), long_date(day(-9))
+    answer, ended = text.usual_answer(found.survey), long_date(day(-9))
     assert answer.headline == f"No search with dates shows this home, because its calendar ended on {ended}."
     assert answer.details[0] == "It shows only in searches without dates, usually at rank 1, on page 1."
     assert found.levers[0].change == f"Opening its calendar up to {long_date(day(55))}"
@@ -185,7 +185,7 @@ def test_an_owner_is_told_of_a_staff_decision_that_is_the_main_cause_and_no_more
     found = standing(desk)
     lowered = "Our staff have placed this home lower, which holds it back most."
     assert holding_back(found) == [("Placement by our staff", lowered)]
-    answer = words.usual_answer(found.survey)
+    answer = text.usual_answer(found.survey)
     assert answer.details[0] == "The main cause of that rank is that our staff have placed this home lower."
     told = repr((answer, found.nearby.reasons, found.levers))
     assert "23" not in told and SECRET not in told

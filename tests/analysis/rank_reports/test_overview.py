@@ -10,7 +10,7 @@ from rankdesk.analysis.rank_reports.prospects import build_prospect
 from rankdesk.analysis.rank_reports.requests import open_requests
 from rankdesk.analysis.rank_reports.search_check import check_search, levers_for_search
 from rankdesk.analysis.rank_reports.subjects import find_subject
-from rankdesk.console.rank_reports import text as words
+from rankdesk.console.rank_reports import text
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.errors import AccessError, RankdeskError
 from rankdesk.inventory.homes import edit_home
@@ -32,7 +32,7 @@ def standing(desk, actor=SUPPORT, home_id="mine"):
 def test_the_usual_rank_is_said_with_what_misses_the_home(desk):
     add_street(desk)
     found = standing(desk)
-    assert words.usual_answer(found.survey).headline == "Guests usually find this home at rank 61, on page 2."
+    assert text.usual_answer(found.survey).headline == "Guests usually find this home at rank 61, on page 2."
     assert (found.survey.figures.found, found.survey.figures.on_page_one) == (200, 0)
     assert "place 61 of 70" in found.nearby.reasons[-1].text
 
@@ -61,7 +61,7 @@ def test_the_usual_rank_is_said_with_what_misses_the_home(desk):
 def test_a_home_that_is_mostly_missing_is_told_why_and_what_to_do(desk, details, headline, lever):
     add_street(desk, **details)
     found = standing(desk, OWNER)
-    assert words.usual_answer(found.survey).headline.endswith(headline)
+    assert text.usual_answer(found.survey).headline.endswith(headline)
     assert found.levers[0].change.startswith(lever)
     assert found.levers[0].found_after > found.survey.figures.found
 
@@ -69,7 +69,7 @@ def test_a_home_that_is_mostly_missing_is_told_why_and_what_to_do(desk, details,
 def test_what_would_help_comes_true_when_it_is_done(desk):
     add_street(desk)
     [lever] = [one for one in standing(desk, OWNER).levers if one.change == "Ten more five-star reviews"]
-    assert words.describe_lever_outcome(lever, 200) == "rank 61 to 52"  # level with h20, whose id sorts first
+    assert text.describe_lever_outcome(lever, 200) == "rank 61 to 52"  # level with h20, whose id sorts first
     edit_home(desk, SYSTEM, "mine", {"reviews": 20, "five_star_reviews": 20})
     assert standing(desk).survey.figures.median == 52
 
@@ -79,14 +79,14 @@ def test_one_search_names_every_filter_that_removed_the_home(desk):
     add_street(desk, blocked=[night], capacity=2)
     subject = find_subject(desk, OWNER, "mine")
     search = parse_search(place="Riverside", guests=4, check_in=night, check_out=night + timedelta(2))
-    assert words.search_answer(check_search(desk, subject, search)).details == [
+    assert text.search_answer(check_search(desk, subject, search)).details == [
         f"Booked or blocked on {night.day} {night:%B %Y}.",
         "Sleeps 2; the search was for 4.",
     ]
     [best, *_] = levers_for_search(
         subject, check_search(desk, subject, parse_search(place="Riverside", guests=4))
     )
-    assert (best.change, words.describe_lever_outcome(best, 1)) == (
+    assert (best.change, text.describe_lever_outcome(best, 1)) == (
         "Sleeping 4 instead of 2",
         "shown at rank 61",
     )
@@ -106,7 +106,7 @@ def test_on_the_demo_the_figures_are_those_of_the_engine_and_history_is_labelled
     assert sum(place.figures.found for place in found.survey.places) == len(ranks)
     history = history_of(desk, subject, figures)
     assert [day.is_simulated for day in history.days] == [True] * 7 + [False]
-    assert "simulated" in words.describe_history(history, subject.market)
+    assert "simulated" in text.describe_history(history, subject.market)
 
 
 def test_an_owner_is_told_nothing_that_rests_on_a_priority_or_on_revenue(desk):

@@ -45,8 +45,8 @@ def check_against_market(table: Table, rows: Mask, name: str, centre: Point | No
         return mask
 
     far = are_far(centre, latitudes, longitudes)
-    for slip, has_slip in coordinate_mistakes(centre, latitudes, longitudes).items():
-        table.refuse(to_table_mask(has_slip), slip.field, slip.cause)
+    for mistake, has_mistake in coordinate_mistakes(centre, latitudes, longitudes).items():
+        table.refuse(to_table_mask(has_mistake), mistake.field, mistake.cause)
     for field, degrees in (("latitude", latitudes), ("longitude", longitudes)):
         table.refuse(to_table_mask(far & (degrees == 0)), field, "is zero, far from the other homes")
     if far_count := int((to_table_mask(far) & table.good).sum()):

@@ -19,7 +19,7 @@ class Delisting:
     def __init__(
         self,
         table: Table,
-        census: dict[int, MarketCounts],
+        market_counts: dict[int, MarketCounts],
         *,
         is_declared: bool,
         keep_missing: bool,
@@ -34,10 +34,10 @@ class Delisting:
         may_be_whole = is_from_inside_airbnb(table.layout) and not has_unidentified_rows
         self.whole_markets = [
             market_id
-            for market_id, homes in census.items()
+            for market_id, homes in market_counts.items()
             if is_declared or (may_be_whole and is_four_fifths(homes.active - homes.lacking, homes.active))
         ]
-        lacking = {market_id: homes.lacking - homes.from_api for market_id, homes in census.items()}
+        lacking = {market_id: homes.lacking - homes.from_api for market_id, homes in market_counts.items()}
         self.missing = {market_id: homes for market_id, homes in lacking.items() if homes}
         delisting_markets = () if keep_missing else self.missing.keys() & self.whole_markets
         self.delisted = {market_id: self.missing[market_id] for market_id in delisting_markets}
@@ -46,7 +46,7 @@ class Delisting:
             table.notes.append(
                 "This is a whole export of Inside Airbnb, so the homes that it lacks are deactivated."
             )
-        if spared := sum(census[market_id].from_api for market_id in self.whole_markets):
+        if spared := sum(market_counts[market_id].from_api for market_id in self.whole_markets):
             table.notes.append(
                 f"Not listed, but left active since the API added them: {count_noun(spared, 'home')}."
             )

@@ -73,6 +73,8 @@ def import_homes(
 
 @dataclass(frozen=True)
 class _Choices:
+    """The user's arguments to `import_homes`. `is_whole` is its `deactivate_missing`."""
+
     market: str | None
     is_whole: bool
     keep_missing: bool
@@ -124,13 +126,13 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
 
     staged = StagedHomes(write, table, placement.market_ids, is_new, placement.earliest)
     staged.load()
-    census, has_unidentified_rows = (
+    market_counts, has_unidentified_rows = (
         staged.count_homes([market.id for market in placement.rows_by_market]),
         bool(table.refused("id")[is_new].any()),
     )
     delisting = Delisting(
         table,
-        census,
+        market_counts,
         is_declared=choices.is_whole,
         keep_missing=choices.keep_missing,
         has_unidentified_rows=has_unidentified_rows,
@@ -141,9 +143,9 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
         losses = Counter(difference.losses.get(market.id)) + Counter(
             active=delisting.delisted.get(market.id, 0)
         )
-        check_losses(table, market, census[market.id].active, losses)
+        check_losses(table, market, market_counts[market.id].active, losses)
     stop_unless_confirmed(table)
-    has_inactive = choices.move or any(homes.listed_inactive for homes in census.values())
+    has_inactive = choices.move or any(homes.listed_inactive for homes in market_counts.values())
     inactive = staged.count_inactive() if has_inactive else 0
     missing = staged.list_missing(list(delisting.missing)) if delisting.missing else []
 

@@ -133,7 +133,7 @@ class StagedHomes:
         target: str,
         rows: Ints,
         build_block: Callable[[Ints], pa.Table],
-        stage: str,
+        step: str,
         start: float,
         stop: float,
     ) -> None:
@@ -144,7 +144,7 @@ class StagedHomes:
             target,
             rows,
             build_block,
-            lambda share: progress(stage, start + (stop - start) * share),
+            lambda share: progress(step, start + (stop - start) * share),
         )
 
     def _stored_block(self, rows: Ints) -> pa.Table:
