@@ -18,7 +18,7 @@ def test_a_demo_that_a_colleague_is_adding_is_opened_and_removed_once(desk, demo
     visit(page, f"{console.url}/markets")
     with desk.write(SYSTEM, "demo") as write:  # a colleague's, which is still under way at the click
         rooms = DEMOS["bengaluru"]
-        rooms.stock(
+        rooms.populate(
             desk, write, market_from_row(create_market(write, rooms.name, rooms.centre, is_demo=True))
         )
         page.get_by_role("button", name="Add Bengaluru").first.click()
