@@ -17,10 +17,14 @@ class CalendarRow(Base):
 
     home_id: Mapped[str] = mapped_column(HomeId, ForeignKey("homes.id", ondelete="CASCADE"), primary_key=True)
     revision: Mapped[Revision]
-    first_night: Mapped[date]
+    first_night: Mapped[date | None]  # null for a home that has only prices or stay rules
     last_night: Mapped[date | None]
     blocked: Mapped[bytes]
-    minimums: Mapped[bytes]
+    min_nights: Mapped[bytes]
+    max_nights: Mapped[bytes] = mapped_column(server_default="")
+    closed_to_arrival: Mapped[bytes] = mapped_column(server_default="")
+    closed_to_departure: Mapped[bytes] = mapped_column(server_default="")
+    price: Mapped[bytes] = mapped_column(server_default="")
 
 
 class QueuedNightsRow(Base):

@@ -25,6 +25,7 @@ class MarketRow(Base):
     lets_by: Mapped[str] = mapped_column(server_default="night")
     # Null until someone decides, which counts as false. An import may turn only null into true.
     needs_calendar: Mapped[bool | None]
+    service_fee: Mapped[float] = mapped_column(server_default="0")  # in percent
 
 
 class AreaRow(Base):

@@ -13,7 +13,7 @@ from strategies.filters.base import Filter
 from strategies.index.catalog import Catalog
 from strategies.rings import Onion
 from strategies.rules.exploration import ExplorationRule
-from strategies.rules.running import Drop, Move, RuledOrder, run_rules
+from strategies.rules.running import Drop, Move, RuledOrder, apply_dropping_rules, run_rules
 from strategies.scores import score
 from strategies.search import Search
 from strategies.sorts import SORTS
@@ -56,6 +56,11 @@ class Ranking:
         ids: list[str] = self.catalog.homes["id"].take(self.rows).tolist()
         return ids
 
+    @property
+    def homes(self) -> Candidates:
+        """The results in their order, for reading their values, dates and prices."""
+        return Candidates(self.catalog, self.search, self.rows)
+
     def take(self, indexes: Ints) -> "Ranking":
         """Return the ranking with only the results at `indexes`, in that order. `total` is unchanged."""
         return replace(
@@ -77,6 +82,12 @@ def rank(catalog: Catalog, strategy: Strategy, search: Search, depth: int | None
     """Run a search, and return its top `depth` results, or all. Ties go by distance, then by id as text."""
     passes = 1 + len(strategy.signals) + len(strategy.rules)
     return rank_candidates(find_candidates(catalog, search, passes), strategy, depth)
+
+
+def count_results(catalog: Catalog, strategy: Strategy, search: Search) -> int:
+    """Return a search's `total` without ranking it."""
+    stays, _ = apply_dropping_rules(strategy.rules, find_candidates(catalog, search, len(strategy.rules)))
+    return int(np.count_nonzero(stays))
 
 
 def rank_candidates(homes: Candidates, strategy: Strategy, depth: int | None = None) -> Ranking:

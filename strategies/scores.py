@@ -5,6 +5,7 @@ import numpy as np
 from strategies.base.arrays import Floats
 from strategies.candidates import Candidates
 from strategies.relevance import bm25
+from strategies.signals.base import BaseSignal
 from strategies.strategy import Strategy
 from strategies.values import columns_behind
 
@@ -30,9 +31,16 @@ def relevance_multiplier(strategy: Strategy, homes: Candidates) -> Floats | None
 def _cheap_points(strategy: Strategy, homes: Candidates) -> Floats:
     """Sum the signals that are not costly. The sum of those that ignore the search is cached."""
     catalog, search = homes.catalog, homes.search
-    static_signals = tuple(
-        signal for signal in strategy.signals if not (signal.depends_on_search or signal.window)
-    )
+    is_priced_by_stay = search.priced_stay is not None
+    static_signals: tuple[BaseSignal, ...] = ()
+    varying_signals: tuple[BaseSignal, ...] = ()
+    for signal in strategy.signals:
+        if signal.window:
+            continue
+        if signal.depends_on_search or (is_priced_by_stay and "price" in signal.reads):
+            varying_signals += (signal,)
+        else:
+            static_signals += (signal,)
 
     def score_all() -> Floats:
         scores = np.zeros(len(catalog.homes))
@@ -51,7 +59,6 @@ def _cheap_points(strategy: Strategy, homes: Candidates) -> Floats:
         catalog.markets_with_expired_rpv(search.now),
     )
     scores = catalog.homes.derived(key, columns, score_all).take(homes.rows)
-    for signal in strategy.signals:
-        if signal.depends_on_search and not signal.window:
-            scores += signal.points(homes)
+    for varying in varying_signals:
+        scores += varying.points(homes)
     return scores

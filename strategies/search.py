@@ -43,5 +43,11 @@ class Search:
 
     @property
     def is_past(self) -> bool:
-        """Whether the stay begins before today, in the market's time zone."""
-        return self.stay is not None and self.stay.check_in < self.today
+        """Whether the stay begins before today, in the market's time zone, however far it may be moved."""
+        return self.stay is not None and (self.today - self.stay.check_in).days > self.stay.flex_days
+
+    @property
+    def priced_stay(self) -> Stay | None:
+        """The stay whose total over its nights is this search's price. None where the home's own price is."""
+        stay = self.stay
+        return stay if stay and not stay.is_move_in and not self.market.is_monthly else None

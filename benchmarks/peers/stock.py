@@ -21,7 +21,8 @@ from rankdesk.inventory.calendars import store_calendars
 from rankdesk.store.catalog.calendars import load_calendars
 from rankdesk.store.desk import Desk
 from rankdesk.store.startup import open_desk
-from strategies.index.calendar import NIGHTS_PER_WORD, PackedCalendar
+from strategies.index.calendar import PackedCalendar
+from strategies.index.nights import NIGHTS_PER_WORD
 
 TAGS = 10
 # Calendars are shifted into the future, since a stay in the past finds nothing. A shift by whole weeks and
@@ -84,8 +85,8 @@ INSERT INTO homes (id, market_id, revision, name, area, latitude, longitude, cap
         JOIN sources AS place ON (place.source, place.n) = ('Places', copies.place)
         JOIN sources AS look ON (look.source, look.n) = ('Looks', copies.look)
     ORDER BY copies.id;
-INSERT INTO calendars (home_id, revision, first_night, last_night, blocked, minimums)
-    SELECT copies.id, {revision}, first_night, last_night, blocked, minimums
+INSERT INTO calendars (home_id, revision, first_night, last_night, blocked, min_nights)
+    SELECT copies.id, {revision}, first_night, last_night, blocked, min_nights
     FROM copies JOIN sources AS look ON (look.source, look.n) = ('Looks', copies.look)
         JOIN calendars ON home_id = look.id
     ORDER BY copies.n;

@@ -4,6 +4,7 @@ No response is built from these models: that would cost a search more than ranki
 responses against them. The names and docstrings of the models appear in the OpenAPI description.
 """
 
+from datetime import date
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
@@ -60,6 +61,11 @@ class _RankedHome(Shape):
     home_id: str
     distance_miles: float
     ring: int | None = Field(None, description="1 is the innermost. Null for a strategy with no rings.")
+    total_price: float | None = Field(
+        None, description="With dates: the stay's total with fees, before taxes, in the home's currency."
+    )
+    check_in: date | None = Field(None, description="With flex_days: the first night that the home offers.")
+    check_out: date | None = Field(None, description="With flex_days: the day of leaving.")
 
 
 def _result_fields() -> dict[str, Any]:
@@ -79,7 +85,7 @@ else:
     Result = create_model(
         "Result",
         __base__=_RankedHome,
-        __doc__="Those after the first three are there if `fields` names them, and null where unknown.",
+        __doc__="Those after the first three are there if `fields` or the dates ask, and null where unknown.",
         **_result_fields(),
     )
 
@@ -110,6 +116,30 @@ class EmptyBecause(Shape):
     reason: str
 
 
+class OtherDates(Shape):
+    """The same stay on other dates. It has `move_in` if the search had, and else the other two."""
+
+    check_in: date | None = None
+    check_out: date | None = None
+    move_in: date | None = None
+    total: int = Field(description="The results on those dates, with no flex_days.")
+
+
+class Without(Shape):
+    """The filter whose removal adds the most results."""
+
+    filter: str
+    options: list[str] = Field(description="The options to leave out.")
+    value: str | None = Field(description="For a list, such as tags, the one value to leave out.")
+    asked_for: str = Field(description="The filter in words, such as “up to $200”.")
+    total: int = Field(description="The results without it.")
+
+
+class Alternatives(Shape):
+    dates: list[OtherDates] = Field(description="Up to three with more results, the nearest first.")
+    without: Without | None
+
+
 class Marker(Shape):
     latitude: float
     longitude: float
@@ -129,6 +159,7 @@ class SearchAnswer(Searched):
     page_size: int
     next_cursor: str | None = Field(description="Null on the last page. It can have 5,500 characters.")
     empty_because: EmptyBecause | None = Field(description="The filter that removed the last homes.")
+    alternatives: Alternatives | None = Field(description="Null unless there are fewer than five results.")
     clusters: Clusters | None = None
 
 

@@ -19,7 +19,7 @@ from rankdesk.store.catalog.calendars import load_calendars, queued_changes
 from rankdesk.store.desk import BulkWrite, Write
 from rankdesk.store.packed_calendars import NightsChange, apply_changes, restrictions_of
 from strategies.base.arrays import EPOCH, day_of
-from strategies.index.calendar import PackedCalendar
+from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 
 RESERVATION_COLUMNS = ("home_id", "external_id", "check_in", "check_out", "is_held", "is_from_api")
 DELETE_RESERVATIONS = f"""
@@ -119,10 +119,16 @@ def store_calendars(write: Write, calendars: Mapping[str, PackedCalendar]) -> No
     copy_rows(
         write.session,
         CalendarRow.__tablename__,
-        ("home_id", "revision", "first_night", "last_night", "blocked", "minimums"),
+        ("home_id", "revision", *PackedCalendar._fields),
         (
-            (home_id, revision, day_of(first), None if last is None else day_of(last), blocked, minimums)
-            for home_id, (first, last, blocked, minimums) in calendars.items()
+            (
+                home_id,
+                revision,
+                None if first == NO_CALENDAR else day_of(first),
+                None if last is None else day_of(last),
+                *packed,
+            )
+            for home_id, (first, last, *packed) in calendars.items()
         ),
     )
 

@@ -5,12 +5,18 @@ from dataclasses import asdict
 from itertools import count, repeat
 from typing import Any
 
+import numpy as np
+
 from rankdesk.search.searches import Query
+from strategies.alternatives import Alternatives
 from strategies.base.fields import FIELDS
+from strategies.base.stays import Stay
+from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.explain import explain
 
 SHOWN_FIELDS = ("name", "area", "latitude", "longitude", "capacity", "bedrooms", "price", "rating", "reviews")
+STAY_FIELDS = ("total_price", "check_in", "check_out")
 ALL_RESULT_FIELDS = ("score", "ring", *SHOWN_FIELDS, "currency", "lets_by")
 
 
@@ -39,9 +45,34 @@ def wrap_page(
         "page": page,
         "page_size": page_size or ranking.total,
         "empty_because": empty and asdict(empty),
+        "alternatives": _alternatives_entry(query.alternatives(ranking)),
         "results": results,
         **attribution_of(query),
     }
+
+
+def _alternatives_entry(alternatives: Alternatives | None) -> dict[str, Any] | None:
+    if alternatives is None:
+        return None
+    without = alternatives.without
+    return {
+        "dates": [_stay_options(other.stay) | {"total": other.total} for other in alternatives.dates],
+        "without": without
+        and {
+            "filter": without.filter,
+            "options": list(without.options),
+            "value": without.value,
+            "asked_for": without.asked_for,
+            "total": without.total,
+        },
+    }
+
+
+def _stay_options(stay: Stay) -> dict[str, Any]:
+    """Return the options of a request for this stay."""
+    if stay.is_move_in:
+        return {"move_in": stay.check_in.isoformat()}
+    return {"check_in": stay.check_in.isoformat(), "check_out": stay.check_out.isoformat()}
 
 
 def attribution_of(query: Query) -> dict[str, str]:
@@ -50,16 +81,35 @@ def attribution_of(query: Query) -> dict[str, str]:
 
 
 def results_of(ranking: Ranking, start: int, fields: Sequence[str]) -> list[dict[str, Any]]:
-    """List a ranking's homes from index `start` on. Each has its rank, id and distance, then `fields`."""
+    """List a ranking's homes from index `start` on. Each has its rank, id and distance, then `fields`.
+
+    With dates it also has `total_price`, and with flexible dates its own `check_in` and `check_out`.
+    """
     ids = ranking.catalog.homes["id"].take(ranking.rows[start:]).tolist()
     results = [
         {"rank": rank, "home_id": home_id, "distance_miles": miles}
         for rank, home_id, miles in zip(count(start + 1), ids, ranking.miles[start:].tolist())
     ]
-    for name in fields:
-        for result, value in zip(results, _column(ranking, start, name), strict=False):
+    columns = {name: _column(ranking, start, name) for name in fields}
+    if ranking.search.stay:
+        columns |= _stay_columns(ranking.homes.take(np.arange(start, len(ranking.rows))), ranking.search.stay)
+    for name, column in columns.items():
+        for result, value in zip(results, column, strict=False):
             result[name] = value
     return results
+
+
+def _stay_columns(homes: Candidates, stay: Stay) -> dict[str, Iterable[Any]]:
+    """Return each home's total for a search's stay, and its dates where those are flexible."""
+    columns: dict[str, Iterable[Any]] = {}
+    if quotes := homes.quotes():
+        columns["total_price"] = [None if total != total else total for total in quotes.totals.tolist()]
+    if stay.flex_days:
+        starts = np.asarray(homes.starts).tolist()
+        days = {start: stay.moved(start - stay.start) for start in set(starts)}
+        for name in ("check_in", "check_out"):
+            columns[name] = map({start: getattr(days[start], name).isoformat() for start in days}.get, starts)
+    return columns
 
 
 def _column(ranking: Ranking, start: int, name: str) -> Iterable[Any]:
@@ -67,6 +117,8 @@ def _column(ranking: Ranking, start: int, name: str) -> Iterable[Any]:
     catalog, rows = ranking.catalog, ranking.rows[start:]
     if name == "score":
         return repeat(None) if ranking.scores is None else ranking.scores[start:].tolist()
+    if name in STAY_FIELDS:
+        return repeat(None)  # unless the search's dates give them
     if name == "ring":
         return repeat(None) if ranking.rings is None else (ranking.rings[start:] + 1).tolist()
     if name in ("currency", "lets_by"):

@@ -26,9 +26,10 @@ from rankdesk.store.catalog.experiments import Arm
 from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk
+from strategies.alternatives import Alternatives, alternatives_to
 from strategies.base.geo import Bounds, Point, view_centre, wrap_bounds, wrap_longitude
 from strategies.base.markets import Market
-from strategies.base.stays import Stay
+from strategies.base.stays import MAX_FLEX_DAYS, Stay
 from strategies.base.taste import Taste
 from strategies.engine import Ranking, rank
 from strategies.explain import Exclusion, why_empty
@@ -77,7 +78,10 @@ class _PlaceAndStay(BaseModel):
     guests: int | None = Field(None, ge=1, le=10_000, description="How many people stay.")
     check_in: Day | None = Field(None, description="First night, as YYYY-MM-DD.")
     check_out: Day | None = Field(None, description="Day of leaving, as YYYY-MM-DD.")
-    move_in: Day | None = Field(None, description="For monthly rooms, instead of those two, as YYYY-MM-DD.")
+    flex_days: int | None = Field(
+        None, ge=0, le=MAX_FLEX_DAYS, description="Also find homes for the stay moved by up to so many days."
+    )
+    move_in: Day | None = Field(None, description="For monthly rooms, in place of a stay, as YYYY-MM-DD.")
 
 
 def _request_field(option: Option) -> tuple[Any, Any]:
@@ -144,6 +148,8 @@ class SearchRequest(_WithFilters):
             and not 0 < (self.check_out - self.check_in).days <= MAX_STAY_NIGHTS
         ):
             raise FieldError("check_out", f"check-out must be 1 to {MAX_STAY_NIGHTS:,} days after check-in")
+        if self.flex_days and not self.check_in:
+            raise FieldError("flex_days", "flexible dates need a check-in and a check-out")
         if objection := first_objection(self.filter_options):
             label = OPTIONS[objection.option].label.lower()
             raise FieldError(objection.option, objection.sentence or f"the {label} {objection.cause}")
@@ -168,7 +174,9 @@ class SearchRequest(_WithFilters):
     def stay(self) -> Stay | None:
         if self.move_in:
             return Stay.moving_in(self.move_in)
-        return Stay(self.check_in, self.check_out) if self.check_in and self.check_out else None
+        if self.check_in and self.check_out:
+            return Stay(self.check_in, self.check_out, flex_days=self.flex_days or 0)
+        return None
 
 
 def parse_search(**options: Any) -> SearchRequest:
@@ -215,6 +223,10 @@ class Query:
     def why_empty(self, ranking: Ranking) -> Exclusion | None:
         """Return the filter or page rule that removed a ranking's last homes, or None if it has any."""
         return why_empty(ranking)
+
+    def alternatives(self, ranking: Ranking) -> Alternatives | None:
+        """Find other dates and a filter to drop for a ranking with few results. None if it has enough."""
+        return alternatives_to(ranking)
 
 
 def prepare_query(

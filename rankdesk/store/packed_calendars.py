@@ -13,7 +13,8 @@ import numpy as np
 
 from rankdesk.core.errors import RankdeskError
 from strategies.base.arrays import Ints, Mask, day_number
-from strategies.index.calendar import NIGHTS_PER_WORD, PackedCalendar
+from strategies.index.calendar import PackedCalendar
+from strategies.index.nights import NIGHTS_PER_WORD
 
 # Nights and minimum stays are stored in 16 bits each.
 EARLIEST_NIGHT, LATEST_NIGHT = date(2000, 1, 1), date(2099, 12, 31)
@@ -87,7 +88,7 @@ def unpack_calendar(calendar: PackedCalendar, start: int, stop: int) -> tuple[Ma
     offsets = np.flatnonzero(bits) + (_origin(calendar) - start)
     blocked = np.zeros(stop - start, bool)
     blocked[offsets[(offsets >= 0) & (offsets < len(blocked))]] = True
-    runs = np.frombuffer(bytes(4) + calendar.minimums, "<u2").astype(np.int64)
+    runs = np.frombuffer(bytes(4) + calendar.min_nights, "<u2").astype(np.int64)
     return blocked, runs[1::2][runs[0::2].searchsorted(np.arange(start, stop), "right") - 1]
 
 
@@ -140,7 +141,7 @@ def with_blocked(calendar: PackedCalendar, nights: NightSet) -> PackedCalendar:
         first = min(first, ORIGIN + (nights & -nights).bit_length() - 1)
     bits = nights >> first - ORIGIN << first % NIGHTS_PER_WORD
     blocked = bits.to_bytes(-(-bits.bit_length() // NIGHTS_PER_WORD) * 8, "little")
-    return PackedCalendar(first, calendar.last_night, blocked, calendar.minimums)
+    return PackedCalendar(first, calendar.last_night, blocked, calendar.min_nights)
 
 
 def apply_changes(
@@ -176,7 +177,7 @@ def _update_from_change(change: NightsChange, calendar: PackedCalendar | None) -
 
 def restrictions_of(calendar: PackedCalendar | None) -> PackedCalendar | None:
     """Return the calendar, or None if it rules out no stay."""
-    return calendar if calendar and (calendar.blocked or calendar.minimums or calendar.last_night) else None
+    return calendar if calendar and (calendar.blocked or calendar.min_nights or calendar.last_night) else None
 
 
 def _origin(calendar: PackedCalendar) -> int:
@@ -187,4 +188,4 @@ def _origin(calendar: PackedCalendar) -> int:
 def _stop(calendar: PackedCalendar) -> int:
     """Return the night after the last one that the calendar says anything about."""
     after_bits = _origin(calendar) + int.from_bytes(calendar.blocked, "little").bit_length()
-    return max(after_bits, int.from_bytes(calendar.minimums[-4:-2], "little"))
+    return max(after_bits, int.from_bytes(calendar.min_nights[-4:-2], "little"))

@@ -176,6 +176,15 @@ _DECLARED = (
         words={"studio": 0},
     ),
     HomeField(
+        "bathrooms",
+        "Bathrooms",
+        "number",
+        visibility="public",
+        highest=10_000,
+        headers="bathroom, baths, bathroom count, number of bathrooms, num bathrooms",
+        units="(?:shared |private )?(?:bathrooms?|baths?|ba)",
+    ),
+    HomeField(
         "price",
         "Price",
         "money",
@@ -184,6 +193,35 @@ _DECLARED = (
         headers="nightly price, price per night, nightly rate, rate per night, room price, base price, "
         "base rate, daily rate, prices, monthly rent, rent per month, rent, price per month",
         units=r"(?:/|per|a) ?(?:night|month|mo)|p\.?m\.?|/-",
+    ),
+    HomeField(
+        "cleaning_fee",
+        "Cleaning fee",
+        "money",
+        visibility="public",
+        highest=1e12,
+        headers="cleaning charge, cleaning cost, housekeeping fee",
+    ),
+    HomeField(
+        "guests_included",
+        "Guests included in the price",
+        "whole",
+        visibility="public",
+        highest=10_000,
+        headers="included guests, base occupancy",
+        units="guests?|people|persons?|pax",
+    ),
+    HomeField(
+        "extra_guest_fee",
+        "Fee for each extra guest, a night",
+        "money",
+        visibility="public",
+        highest=1e12,
+        headers="extra people, extra person fee, additional guest fee, price for extra person",
+    ),
+    HomeField("weekly_discount", "Weekly discount, %", "number", visibility="public", highest=100, units="%"),
+    HomeField(
+        "monthly_discount", "Monthly discount, %", "number", visibility="public", highest=100, units="%"
     ),
     HomeField(
         "rating",
@@ -229,6 +267,16 @@ _DECLARED = (
         "whole",
         visibility="owners",
         headers="minimum nights, min stay, minimum stay",
+        units="nights?|days?",
+    ),
+    HomeField(
+        "max_nights",
+        "Maximum nights",
+        "whole",
+        visibility="owners",
+        highest=2**31 - 1,
+        zero_is_unknown=True,
+        headers="max stay, maximum stay",
         units="nights?|days?",
     ),
     HomeField(
@@ -283,6 +331,7 @@ _DECLARED = (
         is_link=True,
         headers="picture url, image url",
     ),
+    HomeField("url", "Web address", "text", visibility="public", is_link=True),
     HomeField(
         "reply_hours",
         "Hours to reply",

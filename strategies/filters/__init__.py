@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from strategies.filters import area, basic, labels, numbers, stay, terms
+from strategies.filters import area, basic, flexible, labels, numbers, stay, stay_rules, terms
 from strategies.filters.base import Filter, OptionFilter
 from strategies.filters.options import Objection
 from strategies.search import Search
@@ -23,12 +23,16 @@ FILTERS: tuple[type[Filter], ...] = (
     stay.CalendarBegun,
     stay.CalendarReaches,
     stay.Free,
+    flexible.FlexibleDates,
     labels.Attribute,
     labels.HomeType,
     labels.Gender,
     terms.Tags,
     terms.Keyword,
-    stay.LongEnough,
+    stay_rules.LongEnough,
+    stay_rules.ShortEnough,
+    stay_rules.OpenToArrival,
+    stay_rules.OpenToDeparture,
 )
 
 

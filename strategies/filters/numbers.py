@@ -1,7 +1,7 @@
 """The filters on a home's numbers. A home whose number is unknown fails."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class Price(OptionFilter):
             "min_price",
             "money",
             "Lowest price",
-            "In the market's currency, a night or a month.",
+            "In the market's currency, a night or a month. With dates, the total with fees over the nights.",
             headers=("price min",),
         ),
         Option(
@@ -76,10 +76,17 @@ class Price(OptionFilter):
     )
     reads = ("price",)
     missing_data = "a price"
-    stage = 0
+    stage: Literal[0, 2] = 0
 
     def __init__(self, lowest: float | None, highest: float | None) -> None:
         self.lowest, self.highest = lowest or 0, np.inf if highest is None else highest
+
+    @classmethod
+    def of(cls, search: Search) -> Sequence[Self]:
+        (price,) = super().of(search)
+        if search.priced_stay:
+            price.stage = 2  # pricing a stay takes several steps, so only homes that are free get them
+        return (price,)
 
     @classmethod
     def objection(cls, options: Mapping[str, Any]) -> Objection | None:
@@ -111,10 +118,16 @@ class Price(OptionFilter):
 
     def reason(self, home: Candidates) -> str:
         market, price = home.search.market, home.values("price")[0]
-        costs = (
-            f"Has no price in {market.currency}" if np.isnan(price) else f"Costs {market.format_price(price)}"
-        )
+        if np.isnan(price):
+            on_dates = " for every night of the stay" if home.search.priced_stay else ""
+            costs = f"Has no price in {market.currency}{on_dates}"
+        elif quotes := home.quotes():
+            total = market.format_money(quotes.totals[0])
+            costs = f"Costs {market.format_price(price)} a night on those dates, {total} in all"
+        else:
+            costs = f"Costs {market.format_price(price)}"
         return f"{costs}; the search was for {self._range(home.search)}"
 
     def none_left(self, homes: Candidates) -> str:
-        return f"is known to cost {self._range(homes.search)}"
+        with_fees = " a night on those dates, with fees" if homes.search.priced_stay else ""
+        return f"is known to cost {self._range(homes.search)}{with_fees}"

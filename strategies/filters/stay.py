@@ -1,23 +1,22 @@
-"""The filters that follow from a search's dates."""
+"""The filters on whether a home's calendar has a search's nights, and has them free."""
 
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from strategies.base.arrays import Column, Mask, day_of
-from strategies.base.phrases import count_noun, format_figure, long_date
+from strategies.base.arrays import Mask, day_of
+from strategies.base.phrases import count_noun, long_date
 from strategies.base.stays import Stay
+from strategies.booking import rules
 from strategies.candidates import Candidates
 from strategies.filters.base import Filter
-from strategies.filters.clauses import Clause, ClauseBuilder, RemainingHomes, all_of, holds, none_of
+from strategies.filters.clauses import Clause, ClauseBuilder, RemainingHomes, all_of, none_of
 from strategies.index.calendar import NO_CALENDAR, NO_END, PackedCalendar
 from strategies.index.catalog import Catalog
 from strategies.search import Search
 
 EMPTY_CALENDAR = "Its calendar covers no nights"
-# In Painless, the check-in night's minimum stay, else the home's own.
-MINIMUM_STAY = "minimum(doc, params.night)"
 
 
 class StayFilter(Filter):
@@ -37,7 +36,16 @@ class StayFilter(Filter):
             return ""
         if stay.is_move_in:
             return f"moving in on {long_date(stay.check_in)}"
-        return f"{count_noun(stay.nights, 'night')} from {long_date(stay.check_in)}"
+        give_or_take = f", give or take {count_noun(stay.flex_days, 'day')}" if stay.flex_days else ""
+        return f"{count_noun(stay.nights, 'night')} from {long_date(stay.check_in)}{give_or_take}"
+
+
+class FixedDatesFilter(StayFilter):
+    """A filter on the very nights that a guest asked for. `FlexibleDates` replaces all of these."""
+
+    @classmethod
+    def of(cls, search: Search) -> Sequence[Self]:
+        return (cls(search.stay),) if search.stay and not search.stay.flex_days else ()
 
 
 class NotPast(StayFilter):
@@ -104,7 +112,7 @@ def _covering_only(night: float) -> dict[str, Any]:
     return {"calendar": PackedCalendar(int(night), int(night), b"", b"")}
 
 
-class CalendarBegun(StayFilter):
+class CalendarBegun(FixedDatesFilter):
     name = "calendar_start"
     cause = "its calendar starts after the dates searched"
 
@@ -112,7 +120,7 @@ class CalendarBegun(StayFilter):
         return catalog.calendar.latest_start > self.stay.start
 
     def keeps(self, homes: Candidates) -> Mask:
-        return homes.catalog.calendar.first_covered(homes.slots) <= self.stay.start
+        return rules.has_begun(homes.catalog, homes.slots, self.stay.start)
 
     def clause(self, build: ClauseBuilder) -> Clause:
         starts_later = build.in_range("first_night", gt=self.stay.start)
@@ -133,7 +141,7 @@ class CalendarBegun(StayFilter):
         return _covering_only(remaining.aggregate({"min": {"field": "first_night"}}))
 
 
-class CalendarReaches(StayFilter):
+class CalendarReaches(FixedDatesFilter):
     name = "calendar_end"
     cause = "its calendar does not reach the dates searched"
 
@@ -141,7 +149,7 @@ class CalendarReaches(StayFilter):
         return catalog.calendar.earliest_end < self.stay.stop - 1
 
     def keeps(self, homes: Candidates) -> Mask:
-        return homes.catalog.calendar.last_night.take(homes.slots) >= self.stay.stop - 1
+        return rules.reaches(homes.catalog, homes.slots, self.stay.stop)
 
     def clause(self, build: ClauseBuilder) -> Clause:
         return build.in_range("last_night", gte=self.stay.stop - 1)
@@ -163,7 +171,7 @@ class CalendarReaches(StayFilter):
         return _covering_only(remaining.aggregate({"max": {"field": "last_night"}}))
 
 
-class Free(StayFilter):
+class Free(FixedDatesFilter):
     name = "dates"
     cause = "it is booked or blocked on the dates searched"
     stage = 1
@@ -194,40 +202,3 @@ class Free(StayFilter):
         if self.stay.is_move_in:
             return f"is free to move into on {long_date(self.stay.check_in)}"
         return f"is free from {long_date(self.stay.check_in)} to {long_date(self.stay.check_out)}"
-
-
-class LongEnough(StayFilter):
-    name = "min_nights"
-    cause = "the stay is shorter than its minimum"
-
-    @classmethod
-    def of(cls, search: Search) -> Sequence[Self]:
-        return (cls(search.stay),) if search.stay and not search.stay.is_move_in else ()
-
-    def _minimum(self, homes: Candidates) -> Column:
-        """Return each home's minimum stay: the check-in night's, else the home's own, else 0."""
-        nightly = homes.catalog.calendar.minimums.on(homes.slots, self.stay.start)
-        if np.count_nonzero(nightly) == len(nightly):
-            return nightly
-        minimum, unset = nightly.astype(np.float64), (nightly == 0).nonzero()[0]
-        minimum[unset] = np.fmax(homes.catalog.homes["min_nights"].take(homes.rows.take(unset)), 0)
-        return minimum
-
-    def keeps(self, homes: Candidates) -> Mask:
-        return self._minimum(homes) <= self.stay.nights
-
-    def clause(self, build: ClauseBuilder) -> Clause:
-        expression = f"{MINIMUM_STAY} <= params.nights"
-        return holds(build.script(expression, night=self.stay.start, nights=self.stay.nights))
-
-    def reason(self, home: Candidates) -> str:
-        minimum = format_figure(float(self._minimum(home)[0]))
-        return f"Takes stays of at least {minimum} nights; the search was for {self.stay.nights}"
-
-    def none_left(self, homes: Candidates) -> str:
-        shortest = format_figure(float(self._minimum(homes).min()))
-        return f"takes a stay of {count_noun(self.stay.nights, 'night')}: the shortest minimum is {shortest}"
-
-    def stand_in(self, build: ClauseBuilder, remaining: RemainingHomes) -> dict[str, Any]:
-        minimum = build.script(MINIMUM_STAY, night=self.stay.start)
-        return {"min_nights": remaining.aggregate({"min": {"script": minimum}})}

@@ -91,6 +91,24 @@ class Catalog:
         }
 
     @cached_property
+    def _foreign_markets(self) -> dict[str, Mask]:
+        ids = np.arange(max(self.markets, default=0) + 1)
+        return {currency: ~np.isin(ids, list(own)) for currency, own in self.markets_by_currency.items()}
+
+    def foreign_markets(self, currency: str) -> Mask | None:
+        """Mark, by id, the markets that have another currency. None if there are none."""
+        return self._foreign_markets[currency] if len(self.markets_by_currency) > 1 else None
+
+    @cached_property
+    def price_terms_by_market(self) -> tuple[float | Floats, float | Floats]:
+        """By market id, the smallest units in one unit of its currency, and 1 plus its service fee."""
+        markets = self.markets.items()
+        return (
+            _one_or_by_id({number: 10.0**market.currency_decimals for number, market in markets}),
+            _one_or_by_id({number: 1 + market.service_fee / 100 for number, market in markets}),
+        )
+
+    @cached_property
     def _rpv_expiries(self) -> tuple[list[datetime], list[int], dict[int, frozenset[int]]]:
         ends = sorted((market.rpv_until, market.id) for market in self.markets.values() if market.rpv_until)
         return [end for end, _ in ends], [market for _, market in ends], {}
@@ -150,6 +168,15 @@ class Catalog:
 
     def nearest_market(self, point: Point) -> Market:
         return self._market_centres[0][self.market_closeness(point).argmax()]
+
+
+def _one_or_by_id(values: dict[int, float]) -> float | Floats:
+    """Return the value that all ids share, or else an array that is indexed by id."""
+    if len(set(values.values())) == 1:
+        return next(iter(values.values()))
+    by_id = np.ones(max(values, default=0) + 1)
+    by_id[list(values)] = list(values.values())
+    return by_id
 
 
 def _require_rows(homes: Homes, ids: list[str] | Column) -> Ints:

@@ -65,8 +65,8 @@ def test_only_the_whole_id_finds_a_home(near_miss):
 
 
 def columns_in(catalog):
-    calendar, minimums = catalog.calendar, catalog.calendar.minimums
-    return calendar.first_night, calendar.blocked, minimums.changes, minimums.firsts, minimums.stays
+    calendar, minimums = catalog.calendar, catalog.calendar.rules["min_nights"]
+    return calendar.first_night, calendar.blocked, minimums.changes, minimums.firsts, minimums.values
 
 
 def test_each_night_is_as_its_latest_calendar_says():
@@ -91,7 +91,7 @@ def test_each_night_is_as_its_latest_calendar_says():
             np.array, zip(*(unpack_calendar(one, start, stop) for one in stored.values()), strict=True)
         )
         for place, night in enumerate(range(start, stop)):
-            assert (catalog.calendar.minimum_stay(slots, night) == minimums[:, place]).all()
+            assert (catalog.calendar.rules["min_nights"].on(slots, night) == minimums[:, place]).all()
             assert (catalog.calendar.is_free(slots, night, night + 1) != blocked[:, place]).all()
 
 
@@ -103,6 +103,6 @@ def test_a_booking_shares_the_minimum_stays_and_other_months():
     after = before.with_changes(
         calendars={"a": pack_calendar(19_968, free | (np.arange(200) == 150), None, minimums)}
     )
-    assert after.calendar.minimums is before.calendar.minimums
+    assert after.calendar.rules["min_nights"] is before.calendar.rules["min_nights"]
     assert after.calendar.blocked[312] is before.calendar.blocked[312]
     assert after.calendar.blocked_nights(0, 19_000, 21_000) == [19_968, 20_118]

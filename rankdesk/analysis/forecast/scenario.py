@@ -115,7 +115,9 @@ class Scenario:
         nights = range(self.first_night, self.first_night + self.nights)
         blocked = np.column_stack([~calendar.is_free(slots, night, night + 1) for night in nights])
         blocked |= np.array(nights) < openings[:, None]
-        minimums = np.column_stack([calendar.minimum_stay(slots, night) for night in nights])
+        minimums = np.column_stack(
+            [calendar.rules["min_nights"].on(slots, night).astype(np.int64) for night in nights]
+        )
         self.calendars = {
             home_id: pack_calendar(self.first_night, home_blocked, None, shortest if shortest.any() else None)
             for home_id, home_blocked, shortest in zip(ids, blocked, minimums, strict=True)

@@ -13,7 +13,8 @@ from strategies.filters import FILTERS, OPTION_FILTERS
 from strategies.filters.area import InArea
 from strategies.filters.base import Filter
 from strategies.filters.basic import Active, Guests, SameRentalPeriod
-from strategies.filters.stay import CalendarBegun, CalendarReaches, Free, HasCalendar, LongEnough
+from strategies.filters.stay import CalendarBegun, CalendarReaches, Free, HasCalendar
+from strategies.filters.stay_rules import LongEnough
 
 # The names of all the filters and page rules that remove a home from one search. Empty where it is shown.
 Failures = frozenset[str]

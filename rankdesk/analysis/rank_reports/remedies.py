@@ -92,7 +92,7 @@ class Remedies:
         blocked = np.isin(np.arange(start, stop), calendar.blocked_nights(slot[0], start, stop))
         minimums = np.zeros(stop - start, np.int64)
         for night in {stay.start for stay in stays}:
-            minimums[night - start] = calendar.minimum_stay(slot, night)[0]
+            minimums[night - start] = calendar.rules["min_nights"].on(slot, night)[0]
         first = int(calendar.first_covered(slot)[0].clip(start, stop))
         return _Nights(start, first, int(calendar.last_night[slot[0]]), blocked, minimums)
 

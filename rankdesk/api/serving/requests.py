@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from rankdesk.core.errors import FieldError
 from rankdesk.search.clusters import MAX_ZOOM
-from rankdesk.search.results import SHOWN_FIELDS
+from rankdesk.search.results import SHOWN_FIELDS, STAY_FIELDS
 from rankdesk.search.searches import MAX_PAGE_SIZE, SearchRequest, ShortText
 from rankdesk.tracking.events.event import Identifier
 from strategies.base.fields import PUBLIC_HOME_FIELDS
@@ -24,7 +24,9 @@ MAX_RERANKED = 2_000
 MAX_SUGGESTED, MAX_RECOMMENDED = 50, 100
 FREE_TEXTS = [name for name, option in OPTIONS.items() if option.kind in FREE_TEXT_KINDS]
 # What `fields` may name: first what the command line shows too, then the other public fields of a home.
-PUBLIC_FIELDS = tuple(dict.fromkeys(("ring", *SHOWN_FIELDS, "currency", "lets_by", *PUBLIC_HOME_FIELDS)))
+PUBLIC_FIELDS = tuple(
+    dict.fromkeys(("ring", *SHOWN_FIELDS, "currency", "lets_by", *PUBLIC_HOME_FIELDS, *STAY_FIELDS))
+)
 
 
 def _split_at_commas(names: Any) -> Any:

@@ -20,9 +20,10 @@ from strategies.base.arrays import Column, Ints, day_number, day_of
 from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS, PUBLIC_HOME_FIELDS
 from strategies.base.markets import Market
 from strategies.filters import OPTION_FILTERS
-from strategies.index.calendar import NIGHTS_PER_WORD, Bitmap, Calendar
+from strategies.index.calendar import Calendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import COMPUTED_COLUMNS
+from strategies.index.nights import NIGHTS_PER_WORD, Bitmap
 from strategies.index.priorities import UNBOUNDED_DAY
 from strategies.index.text import fold, tokenize
 from strategies.values import DERIVED_VALUES, attribute_number, is_money, values_of
@@ -182,13 +183,13 @@ def _calendar_fields(calendar: Calendar, slots: Ints) -> dict[str, list[object]]
     homes, edges = np.diff(flags, axis=1, prepend=False, append=False).nonzero()
     runs = [{"gte": start, "lt": stop} for start, stop in (edges + first).reshape(-1, 2).tolist()]
 
-    minimums = calendar.minimums
+    minimums = calendar.rules["min_nights"]
     flags, first = _unpack_bitmap(minimums.changes, slots)
     owners, nights = flags.nonzero()
     indexes = (
         minimums.firsts.take(slots).take(owners) + 1 + np.arange(len(owners)) - owners.searchsorted(owners)
     )
-    changes = (nights + first) << MINIMUM_BITS | minimums.stays.take(indexes)
+    changes = (nights + first) << MINIMUM_BITS | minimums.values.take(indexes)
 
     def by_home(items: list[object], owners: Ints) -> list[object]:
         cuts = owners.searchsorted(np.arange(len(slots) + 1)).tolist()

@@ -9,7 +9,7 @@ from models import CalendarRow, HomeRow, QueuedNightsRow
 from rankdesk.core.database.bulk import fetch_in_batches, is_among
 from rankdesk.store.packed_calendars import NightsChange, apply_changes
 from strategies.base.arrays import day_number
-from strategies.index.calendar import PackedCalendar
+from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 
 
 def load_calendars(
@@ -20,11 +20,13 @@ def load_calendars(
     `until` is a revision.
     """
     row, home_ids = CalendarRow, list(home_ids)
-    query = select(row.home_id, row.first_night, row.last_night, row.blocked, row.minimums)
+    query = select(row.home_id, *(getattr(row, name) for name in PackedCalendar._fields))
     stored = {
-        home_id: PackedCalendar(day_number(first), day_number(last) if last else None, blocked, minimums)
+        home_id: PackedCalendar(
+            day_number(first) if first else NO_CALENDAR, day_number(last) if last else None, *packed
+        )
         for rows in fetch_in_batches(session, query.where(is_among(row.home_id, home_ids)))
-        for home_id, first, last, blocked, minimums in rows
+        for home_id, first, last, *packed in rows
     }
     return stored | apply_changes(stored, queued_changes(session, home_ids, until))
 

@@ -16,9 +16,10 @@ from models import AreaRow, CalendarRow, HomeRow
 from rankdesk.core.database.bulk import scan_in_chunks
 from strategies.base.arrays import EPOCH, Column, Floats, Ints
 from strategies.base.fields import FIELDS, FLAGS, object_array
-from strategies.index.calendar import NO_END, CalendarBatch
+from strategies.index.calendar import NO_CALENDAR, NO_END, CalendarBatch
 from strategies.index.columns import PAGE_TYPE_BY_FIELD, AnyColumn, concat_columns, is_all_nan
 from strategies.index.packed import END, TAG_SEPARATOR, UNKNOWN_TEXT, PackedColumn
+from strategies.index.terms import TERMS, RunBatch
 
 HOME_BLOCKS = 512  # per chunk: few enough that Postgres and Python reuse the same memory for each
 CALENDAR_BLOCKS = 1024
@@ -105,23 +106,21 @@ def _text_column(name: str, data: bytes) -> AnyColumn:
 def calendars_since(session: Session, revision: int) -> Iterator[CalendarBatch]:
     """Yield the calendars written after `revision`, in batches."""
     row = CalendarRow
+    packed = [row.blocked, *(getattr(row, term) for term in TERMS)]
     query = select(
         _aggregate_texts(row.home_id),
-        _aggregate_numbers(row.first_night - EPOCH),
+        _aggregate_numbers(row.first_night - EPOCH, unknown=NO_CALENDAR),
         _aggregate_numbers(row.last_night - EPOCH, unknown=NO_END),
-        _aggregate_bytes(row.blocked),
-        _aggregate_numbers(func.octet_length(row.blocked)),
-        _aggregate_bytes(row.minimums),
-        _aggregate_numbers(func.octet_length(row.minimums)),
+        *map(_aggregate_bytes, packed),
+        *(_aggregate_numbers(func.octet_length(column)) for column in packed),
     ).where(row.revision > revision)
     chunks = scan_in_chunks(session, row.__tablename__, query, CALENDAR_BLOCKS, is_whole=not revision)
-    for ids, first, last, blocked, blocked_sizes, minimums, minimums_sizes in chunks:
+    for ids, first, last, *rest in chunks:
+        blocked, *terms = zip(rest[: len(packed)], map(_decode_ints, rest[len(packed) :]), strict=True)
         yield CalendarBatch(
             _decode_ids(ids),
             _decode_ints(first),
             _decode_ints(last),
-            blocked,
-            _decode_ints(blocked_sizes),
-            minimums,
-            _decode_ints(minimums_sizes),
+            *blocked,
+            {term: RunBatch.from_bytes(term, *runs) for term, runs in zip(TERMS, terms, strict=True)},
         )

@@ -185,7 +185,7 @@ def test_the_sample_homes_are_stored_as_written(stocked):
 
 
 def stored_calendars(desk):
-    shown = (CalendarRow.first_night, CalendarRow.last_night, CalendarRow.blocked, CalendarRow.minimums)
+    shown = (CalendarRow.first_night, CalendarRow.last_night, CalendarRow.blocked, CalendarRow.min_nights)
     with desk.read() as session:
         return {home: rest for home, *rest in session.execute(select(CalendarRow.home_id, *shown))}
 

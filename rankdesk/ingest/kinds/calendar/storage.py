@@ -171,7 +171,8 @@ def _encode_difference(before: Availability, after: Availability) -> str | None:
         return None
     sides = (
         (
-            side.calendar and (*side.calendar[:2], side.calendar.blocked.hex(), side.calendar.minimums.hex()),
+            side.calendar
+            and (*side.calendar[:2], side.calendar.blocked.hex(), side.calendar.min_nights.hex()),
             list(map(tuple, side.reservations - other.reservations)),
         )
         for side, other in ((before, after), (after, before))

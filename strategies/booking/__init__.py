@@ -1,0 +1,1 @@
+"""Whether a stay can be booked, and what it costs."""
