@@ -187,7 +187,7 @@ def _calendar_fields(calendar: Calendar, slots: Ints) -> dict[str, list[object]]
     flags, first = _unpack_bitmap(minimums.changes, slots)
     owners, nights = flags.nonzero()
     indexes = (
-        minimums.firsts.take(slots).take(owners) + 1 + np.arange(len(owners)) - owners.searchsorted(owners)
+        minimums.firsts.take(slots.take(owners)) + 1 + np.arange(len(owners)) - owners.searchsorted(owners)
     )
     changes = (nights + first) << MINIMUM_BITS | minimums.values.take(indexes)
 
