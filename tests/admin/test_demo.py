@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -12,6 +13,9 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.core.settings import Settings
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.events.replay import replay
+from strategies.base.arrays import day_number, day_of
+from strategies.booking.prices import FEE_FIELDS
+from strategies.index.terms import TERMS, unpack_runs
 from tests.strategies.builders import home
 from tests.support.stock import add_homes, query_of
 from tests.tracking.events.guests import rows
@@ -34,6 +38,27 @@ def test_the_demo_has_towers_downtown_and_large_houses_further_out(desk, actor, 
     assert (running.experiment.state, finished.experiment.state) == ("running", "stopped")
     assert running.verdict.outcome != "withheld"
     assert finished.winner.strategy == "onion"
+
+
+def test_the_demo_has_seasons_weekend_rates_fees_and_stay_rules(desk, demo):
+    catalog, [market] = desk.snapshot().catalog, desk.snapshot().markets
+    start = day_number(market.today(datetime.now(UTC)))
+    days = [day_of(start + ahead) for ahead in range(364)]
+    tables = {
+        term: np.array([unpack_runs(term, packed, start, start + 364) for (packed,) in stored])
+        for term in TERMS
+        if (stored := rows(desk, f"SELECT {term} FROM calendars WHERE {term} <> '' LIMIT 200"))
+    }
+    assert tables.keys() == set(TERMS) - {"max_nights"}
+
+    def mean_price(month, weekday):
+        return tables["price"][:, [(day.month, day.weekday()) == (month, weekday) for day in days]].mean()
+
+    assert 1.2 * mean_price(1, 1) < mean_price(10, 1) < mean_price(10, 5) / 1.2
+    assert market.service_fee == 12
+    for name in (*FEE_FIELDS, "max_nights", "bathrooms"):
+        assert (catalog.homes[name] > 0).sum() > 400, name
+    assert not (catalog.homes["max_nights"] < catalog.homes["min_nights"]).any()
 
 
 def test_an_external_database_gets_it_only_on_request(desk, command):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from models import ChangeRow, HomeRow, MarketRow
-from rankdesk.admin.demo import bengaluru, nashville
+from rankdesk.admin.demo import bengaluru, nashville, stay_terms
 from rankdesk.admin.demo.experiments import add_demo_experiments
 from rankdesk.admin.demo.guests import add_demo_guests
 from rankdesk.admin.demo.priorities import add_demo_priorities
@@ -53,20 +53,24 @@ class Demo:
     lets_by: Period
     first_home_id: str
     populate: Callable[[Desk, Write, Market], Callable[[], None]]
+    service_fee: float = 0
 
 
 def _populate_nashville(desk: Desk, write: Write, market: Market) -> Callable[[], None]:
     random, today = np.random.default_rng(615), market.today(datetime.now(UTC))
-    homes = nashville.generate_homes(random, today)
+    terms_random = np.random.default_rng(616)  # so that a change to the terms moves no home and no booking
+    homes = [
+        home | stay_terms.generate_fields(terms_random, home)
+        for home in nashville.generate_homes(random, today)
+    ]
     _store_homes(write, market, homes)
-    first_night = day_number(today)
-    nights = {home["id"]: nashville.generate_nights(random, home, today, NIGHTS) for home in homes}
-    calendars = {
-        home: pack_calendar(
-            first_night - PAST_NIGHTS, np.pad(blocked, (PAST_NIGHTS, 0)), first_night + NIGHTS - 1
-        )
-        for home, blocked in nights.items()
-    }
+    first = today - timedelta(PAST_NIGHTS)
+    planner, calendars = stay_terms.RatePlanner(terms_random, first, PAST_NIGHTS + NIGHTS), {}
+    for home in homes:
+        blocked = np.zeros(PAST_NIGHTS + NIGHTS, bool)
+        blocked[PAST_NIGHTS:] = nashville.generate_nights(random, home, today, NIGHTS)
+        calendar = pack_calendar(day_number(first), blocked, day_number(today) + NIGHTS - 1)
+        calendars[home["id"]] = planner.with_terms(calendar, home, blocked)
     store_calendars(write, calendars)
 
     def add_history() -> None:
@@ -108,6 +112,7 @@ DEMOS = {
         "night",
         "demo-0001",
         _populate_nashville,
+        stay_terms.SERVICE_FEE,
     ),
     "bengaluru": Demo(
         "Bengaluru (demo)",
@@ -129,9 +134,9 @@ def add_demo(desk: Desk, actor: Actor, demo: Demo = DEMOS["nashville"]) -> None:
             )
         if existing := _find_demo_market(write.session, demo) or find_market(write.session, demo.name):
             raise ConflictError(f"The demo is already there: this database has the market “{existing.name}”.")
-        market = market_from_row(
-            create_market(write, demo.name, demo.centre, lets_by=demo.lets_by, is_demo=True)
-        )
+        row = create_market(write, demo.name, demo.centre, lets_by=demo.lets_by, is_demo=True)
+        row.service_fee = demo.service_fee
+        market = market_from_row(row)
         add_history = demo.populate(desk, write, market)
         analyze_grown_tables(write.session)
     add_history()
