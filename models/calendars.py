@@ -44,6 +44,11 @@ class QueuedNightsRow(Base):
     check_out: Mapped[date]
     available: Mapped[bool | None]
     min_nights: Mapped[int | None]
+    max_nights: Mapped[int | None]
+    closed_to_arrival: Mapped[bool | None]
+    closed_to_departure: Mapped[bool | None]
+    price: Mapped[bytes | None]
+    keep_prices_from: Mapped[date | None]
     needs_calendar: Mapped[bool]
     is_pending: Mapped[bool]  # not yet in the home's stored calendar
 
@@ -66,7 +71,7 @@ class ReservationRow(Base):
 class CalendarChangeRow(Base):
     """An import's undo record for one home's calendar, stored until it is undone or too old to undo.
 
-    `rankdesk.ingest.kinds.calendar.storage` packs `difference`, which is null if the import changed nothing.
+    `rankdesk.ingest.kinds.calendar.undo_records` packs `difference`. It is null if nothing changed.
     There is no foreign key, because checking one for each row would slow imports.
     """
 

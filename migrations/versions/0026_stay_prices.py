@@ -19,3 +19,9 @@ def upgrade() -> None:
     op.alter_column("calendars", "minimums", new_column_name="min_nights")
     for name in ("max_nights", "closed_to_arrival", "closed_to_departure", "price"):
         op.add_column("calendars", sa.Column(name, sa.LargeBinary, nullable=False, server_default=""))
+
+    op.add_column("queued_nights", sa.Column("max_nights", sa.Integer))
+    for name in ("closed_to_arrival", "closed_to_departure"):
+        op.add_column("queued_nights", sa.Column(name, sa.Boolean))
+    op.add_column("queued_nights", sa.Column("price", sa.LargeBinary))
+    op.add_column("queued_nights", sa.Column("keep_prices_from", sa.Date))

@@ -149,7 +149,7 @@ class Api:
             return await self.service.run_in_pool(
                 "bodies", partial(wire.parse_query, request, route.request_model)
             )
-        if len(body := await wire.read_body(request)) <= MAX_INLINE_BYTES:
+        if len(body := await wire.read_body(request, route.request_model)) <= MAX_INLINE_BYTES:
             return route.request_model.model_validate_json(body)
         return await self.service.run_in_pool("bodies", partial(parse_large_body, route.request_model, body))
 

@@ -10,14 +10,14 @@ from pydantic.json_schema import models_json_schema
 
 from rankdesk.api import shapes
 from rankdesk.api.routes import ROUTES, Route
-from rankdesk.api.wire import MAX_BODY_BYTES, MAX_QUERY_BYTES
+from rankdesk.api.wire import MAX_AVAILABILITY_BYTES, MAX_BODY_BYTES, MAX_QUERY_BYTES
 
 INTRODUCTION = f"""
 Send `Authorization: Bearer KEY` with every request. An admin makes keys on the console's Access page,
 or with `rankdesk keys create NAME`.
 
-A body can have {MAX_BODY_BYTES:,} bytes, a batch {shapes.MAX_BATCH_SIZE:,} items
-and a query {MAX_QUERY_BYTES:,} bytes.
+A body can have {MAX_BODY_BYTES:,} bytes ({MAX_AVAILABILITY_BYTES:,} for availability),
+a batch {shapes.MAX_BATCH_SIZE:,} items and a query {MAX_QUERY_BYTES:,} bytes.
 """
 SCHEMAS = "#/components/schemas/{model}"
 ERROR_DESCRIPTIONS = {

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from rankdesk.api.shapes import AvailabilityBatch
 from rankdesk.core.errors import ConflictError, FieldError, RankdeskError, UnavailableError, validation_faults
 from rankdesk.search.searches import LIST_OPTIONS
 from strategies.filters import OPTIONS
@@ -18,6 +19,7 @@ from strategies.filters import OPTIONS
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_BODY_BYTES = 2_000_000
+MAX_AVAILABILITY_BYTES = 8_000_000  # a full batch with two years of nightly prices in each item
 MAX_QUERY_BYTES = 32_000
 MAX_PARAMETERS = 200
 MAX_PROBLEMS = 20
@@ -61,16 +63,17 @@ def parse_query(request: Request, model: type[Model]) -> Model:
     return model.model_validate(values)
 
 
-async def read_body(request: Request) -> bytes:
-    """Read a request's body, refusing one that is too large as soon as its header or length shows it."""
+async def read_body(request: Request, model: type[BaseModel]) -> bytes:
+    """Read a body for `model`, refusing one that is too large as soon as its header or length shows it."""
+    limit = MAX_AVAILABILITY_BYTES if model is AvailabilityBatch else MAX_BODY_BYTES
     body, size = bytearray(), int(request.headers.get("content-length", 0))
-    if size <= MAX_BODY_BYTES:
+    if size <= limit:
         async for part in request.stream():
             body += part
-            if (size := len(body)) > MAX_BODY_BYTES:
+            if (size := len(body)) > limit:
                 break
-    if size > MAX_BODY_BYTES:
-        raise Refusal(413, "body", f"A body can have {MAX_BODY_BYTES:,} bytes. Send smaller batches.")
+    if size > limit:
+        raise Refusal(413, "body", f"A body can have {limit:,} bytes. Send smaller batches.")
     return bytes(body)
 
 

@@ -17,7 +17,7 @@ from rankdesk.core.database.locks import Lock, try_acquire
 from rankdesk.inventory.reservations import Availability, Reservation, Reservations, reservations_after
 from rankdesk.store.catalog.calendars import load_calendars, queued_changes
 from rankdesk.store.desk import BulkWrite, Write
-from rankdesk.store.packed_calendars import NightsChange, apply_changes, restrictions_of
+from rankdesk.store.packed_calendars import NightsChange, apply_changes, nights_of, restrictions_of
 from strategies.base.arrays import EPOCH, day_of
 from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 
@@ -41,7 +41,7 @@ def change_nights(write: Write, changes: Sequence[NightsChange]) -> list[str]:
     home_ids = {change.home_id for change in changes}
     before = load_availability(session, home_ids)
     calendars = {home_id: stored.calendar for home_id, stored in before.items() if stored.calendar}
-    if lacking := home_ids - calendars.keys():
+    if lacking := {home_id for home_id in home_ids if not nights_of(calendars.get(home_id))}:
         needing = select(HomeRow.id).join(MarketRow).filter_by(needs_calendar=True)
         unbookable = set(session.scalars(needing.where(is_among(HomeRow.id, lacking))))
         changes = [change._replace(needs_calendar=change.home_id in unbookable) for change in changes]

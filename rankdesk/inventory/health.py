@@ -14,6 +14,7 @@ from rankdesk.core.actors import Actor, Right
 from rankdesk.core.database.bulk import is_among
 from rankdesk.store.catalog.calendars import load_calendars
 from rankdesk.store.catalog.snapshot import Snapshot
+from rankdesk.store.packed_calendars import nights_of
 from strategies.base.arrays import Floats, Ints, Mask, day_number, day_of
 from strategies.base.geo import miles_from, unit_vectors
 from strategies.base.markets import Market
@@ -144,10 +145,12 @@ def check_health(
 def homes_without_calendar(session: Session, home_ids: Collection[str]) -> list[str]:
     """Return those of these homes that are active but unbookable for lack of a calendar, in order."""
     query = select(HomeRow.id).join(MarketRow).where(MarketRow.needs_calendar.is_(True), HomeRow.active)
-    has_stored = exists().where(CalendarRow.home_id == HomeRow.id)
+    has_stored = exists().where(CalendarRow.home_id == HomeRow.id, CalendarRow.first_night.is_not(None))
     lacking = set(session.scalars(query.where(is_among(HomeRow.id, home_ids), ~has_stored)))
     if lacking:  # a queued change may have given them one
-        lacking -= load_calendars(session, lacking).keys()
+        lacking -= {
+            home for home, calendar in load_calendars(session, lacking).items() if nights_of(calendar)
+        }
     return [home_id for home_id in dict.fromkeys(home_ids) if home_id in lacking]
 
 

@@ -18,13 +18,15 @@ from rankdesk.inventory.reservations import (
     without_nights,
 )
 from rankdesk.store.packed_calendars import (
+    KEEP,
     CalendarPatch,
     blocked_night_set,
     merge_calendar,
     night_set,
+    nights_of,
     with_blocked,
+    with_terms,
 )
-from strategies.index.calendar import PackedCalendar
 
 MergeHome = Callable[[str, Availability], Availability]
 # As plain numbers, which NumPy and a loop over rows compare several times faster.
@@ -48,8 +50,11 @@ def nightly_merger(
         nights, status = spans.start[home_rows], spans.status[home_rows]
         minimums = None if spans.min_nights is None else spans.min_nights[home_rows]
         if is_plain and home_rows.stop and not np.count_nonzero(breaks[home_rows.start : home_rows.stop - 1]):
-            patch = CalendarPatch(int(nights[0]), status == HELD, minimums, is_bounded)
-            return Availability(merge_calendar(stored.calendar, patch), stored.reservations)
+            patch = CalendarPatch(int(nights[0]), status == HELD, is_bounded)
+            terms = {} if minimums is None else {"min_nights": minimums}
+            return Availability(
+                with_terms(merge_calendar(stored.calendar, patch), patch.first, terms), stored.reservations
+            )
         bounds = [int(nights.min()), int(nights.max()) + 1] if len(nights) else []
         bounds += [first, stop] if home_id in complete or not bounds else []
         begin, length = min(bounds), max(bounds) - min(bounds)
@@ -62,16 +67,14 @@ def nightly_merger(
             held = held_nights(stored.reservations)
             cancelled = nights[status == CANCELLED].tolist()
             unknown[[night - begin for night in cancelled if not held & night_set(night, night + 1)]] = False
-        if minimums is not None:
-            listed, minimums = minimums, np.zeros(length, np.int64)
-            minimums[offsets] = listed
-        if not (stored.calendar or is_bounded or blocked.any() or home_id in complete):
-            return stored
-        return stored._replace(
-            calendar=merge_calendar(
-                stored.calendar, CalendarPatch(begin, blocked, minimums, is_bounded, unknown)
-            )
-        )
+        calendar = stored.calendar
+        if nights_of(calendar) or is_bounded or blocked.any() or home_id in complete:
+            calendar = merge_calendar(calendar, CalendarPatch(begin, blocked, is_bounded, unknown))
+            if minimums is not None:
+                listed = np.full(length, KEEP)
+                listed[offsets] = minimums
+                calendar = with_terms(calendar, begin, {"min_nights": listed})
+        return stored._replace(calendar=calendar)
 
     return merge_home
 
@@ -86,7 +89,7 @@ def reservation_merger(
     """
     keys = spans.keys or [None] * len(spans.home)
     every_row = list(zip(keys, spans.start.tolist(), spans.stop.tolist(), spans.status.tolist(), strict=True))
-    window, empty = night_set(first, stop), PackedCalendar(first, None, b"", b"")
+    window = night_set(first, stop)
 
     def merge_home(home_id: str, stored: Availability) -> Availability:
         listed, freed = ImportedReservations(), window if home_id in complete else 0
@@ -103,9 +106,9 @@ def reservation_merger(
         if freed:
             reservations = without_nights(reservations - listed.rows, freed) | listed.rows
         blocked = blocked_night_set(stored.calendar) & ~(freed | released) | held_nights(listed.rows)
-        has_calendar = stored.calendar or blocked or freed
+        has_calendar = nights_of(stored.calendar) or blocked or freed
         return Availability(
-            with_blocked(stored.calendar or empty, blocked) if has_calendar else None, reservations
+            with_blocked(stored.calendar, blocked, first) if has_calendar else stored.calendar, reservations
         )
 
     return merge_home

@@ -1,21 +1,19 @@
-"""Storing imported availability together with what it replaces, and undoing such an import."""
+"""Storing imported calendars together with what they replace, and undoing such an import."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from typing import Any
 
-import numpy as np
-import orjson
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from models import CalendarChangeRow, CalendarRow, HomeRow, MarketRow
 from rankdesk.core.database.bulk import copy_rows, fetch_in_batches, is_among
 from rankdesk.ingest.concerns import is_over_a_fifth
+from rankdesk.ingest.kinds.calendar.undo_records import encode_difference, revert
 from rankdesk.ingest.report import MAX_LISTED
 from rankdesk.inventory.calendars import availability_before, store_availability
-from rankdesk.inventory.reservations import Availability, Reservation, held_nights, without_nights
+from rankdesk.inventory.reservations import Availability, without_nights
 from rankdesk.store.catalog.calendars import load_calendars
 from rankdesk.store.catalog.loading import market_from_row
 from rankdesk.store.desk import BulkWrite
@@ -23,13 +21,9 @@ from rankdesk.store.packed_calendars import (
     LATEST_NIGHT,
     blocked_night_set,
     night_set,
-    pack_calendar,
-    unpack_calendar,
-    with_blocked,
 )
 from strategies.base.arrays import day_number
 from strategies.base.phrases import join_with_and
-from strategies.index.calendar import PackedCalendar
 
 HOMES_PER_BATCH = 5_000
 MAX_FREED_UNCONFIRMED = 100  # future nights that an import can always free without a concern
@@ -81,7 +75,7 @@ class CalendarWriter:
             store_availability(write, before, after)
             revision, columns = write.revision, ("revision", "home_id", "difference")
             rows = (
-                (revision, home_id, _encode_difference(before[home_id], availability))
+                (revision, home_id, encode_difference(before[home_id], availability))
                 for home_id, availability in after.items()
             )
             copy_rows(write.session, CalendarChangeRow.__tablename__, columns, rows)
@@ -130,7 +124,7 @@ def calendar_coverage(
 
     The homes that are `is_listed` count as having a nightly one.
     """
-    is_nightly, has_none = CalendarRow.last_night.is_not(None), CalendarRow.home_id.is_(None)
+    is_nightly, has_none = CalendarRow.last_night.is_not(None), CalendarRow.first_night.is_(None)
     figures = (
         func.count(),
         func.count().filter(is_nightly | is_listed),
@@ -159,59 +153,7 @@ def undo_calendars(write: BulkWrite, revision: int) -> tuple[int, int]:
     home_ids = sorted(differences.keys() - left)
     for done in range(0, len(home_ids), HOMES_PER_BATCH):
         present = availability_before(write, home_ids[done : done + HOMES_PER_BATCH])
-        undone = {home: _revert(now, *map(_decode_side, differences[home])) for home, now in present.items()}
+        undone = {home: revert(now, differences[home]) for home, now in present.items()}
         store_availability(write, present, undone)
     session.connection().execute(delete(row).where(row.revision == revision, ~is_among(row.home_id, left)))
     return len(home_ids), len(left)
-
-
-def _encode_difference(before: Availability, after: Availability) -> str | None:
-    """Return JSON of both calendars, each with the reservations that only it has; None if they are equal."""
-    if before == after:
-        return None
-    sides = (
-        (
-            side.calendar
-            and (*side.calendar[:2], side.calendar.blocked.hex(), side.calendar.min_nights.hex()),
-            list(map(tuple, side.reservations - other.reservations)),
-        )
-        for side, other in ((before, after), (after, before))
-    )
-    return orjson.dumps(list(sides)).decode()
-
-
-def _decode_side(side: list[Any]) -> Availability:
-    """Decode one side of the JSON that `_encode_difference` writes."""
-    packed, reservations = side
-    calendar = packed and PackedCalendar(packed[0], packed[1], *map(bytes.fromhex, packed[2:]))
-    return Availability(calendar, frozenset(map(Reservation._make, reservations)))
-
-
-def _revert(now: Availability, before: Availability, after: Availability) -> Availability:
-    """Return the present availability without what an import did to turn `before` into `after`."""
-    others = now.reservations - after.reservations
-    if now.calendar == after.calendar:
-        calendar = before.calendar
-    else:
-        assert now.calendar and after.calendar
-        calendar = _with_later_changes(before.calendar, after.calendar, now.calendar)
-    freed_since = blocked_night_set(after.calendar) & ~blocked_night_set(now.calendar)
-    reservations = others | without_nights(before.reservations, freed_since)
-    if held := held_nights(others) & blocked_night_set(now.calendar):
-        assert now.calendar
-        calendar = calendar or PackedCalendar(now.calendar.first_night, None, b"", b"")
-        calendar = with_blocked(calendar, blocked_night_set(calendar) | held)
-    return Availability(calendar, reservations)
-
-
-def _with_later_changes(
-    before: PackedCalendar | None, after: PackedCalendar, now: PackedCalendar
-) -> PackedCalendar:
-    """Return `before`, with each night, minimum stay and end in which `now` differs from `after`."""
-    before = before or PackedCalendar(now.first_night, None, b"", b"")
-    start, stop = min(calendar.first_night for calendar in (before, after, now)), day_number(LATEST_NIGHT) + 1
-    layers = zip(*(unpack_calendar(calendar, start, stop) for calendar in (before, after, now)), strict=True)
-    blocked, minimums = (np.where(present != imported, present, old) for old, imported, present in layers)
-    ends = before if now[:2] == after[:2] or now.last_night is None else now
-    first = start if ends.last_night is None else ends.first_night
-    return pack_calendar(first, blocked[first - start :], ends.last_night, minimums[first - start :])

@@ -11,7 +11,13 @@ from rankdesk.ingest.parsing.table import Table
 from rankdesk.inventory.reservations import Availability
 from rankdesk.store.catalog.loading import market_from_row
 from rankdesk.store.desk import BulkWrite
-from rankdesk.store.packed_calendars import calendar_free_from, pack_calendar, unpack_calendar
+from rankdesk.store.packed_calendars import (
+    calendar_free_from,
+    nights_of,
+    pack_calendar,
+    unpack_calendar,
+    with_nights,
+)
 from strategies.base.arrays import Mask, day_number
 from strategies.base.phrases import count_noun
 from strategies.index.calendar import PackedCalendar
@@ -38,7 +44,9 @@ def store_available_from(write: BulkWrite, table: Table, market: MarketRow, rows
 
     def merge_home(home_id: str, stored: Availability) -> Availability:
         calendar = calendar_free_from(int(days[home_id]), today)
-        return stored if _is_same(stored.calendar, calendar) else stored._replace(calendar=calendar)
+        if _is_same(nights_of(stored.calendar), calendar):
+            return stored
+        return stored._replace(calendar=with_nights(stored.calendar, calendar))
 
     writer = CalendarWriter(write, [market])
     writer.replace(list(days), merge_home)
