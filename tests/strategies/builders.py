@@ -19,6 +19,7 @@ from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import COMPUTED_COLUMNS, columns_of
 from strategies.index.priorities import Priority
+from strategies.index.terms import PRICE_STEPS, pack_runs
 from strategies.search import Search
 from strategies.search_areas import Box, Circle, Polygon, WholeMarket
 from tests.strategies.reference import EARTH_RADIUS_KM
@@ -27,6 +28,8 @@ CENTRE = (36.16, -86.78)
 MARKETS = {"Nashville": {"centre": CENTRE, "time_zone": "America/Chicago", "currency": "USD"}}
 NOW = datetime(2026, 3, 2, 18, tzinfo=UTC)
 LONG_AGO = date(2026, 1, 1)
+AVAILABILITY = {"blocked", "minimums", "last_night"}
+RATES = {"maximums", "prices", "no_arrival", "no_departure"}
 
 
 def spot(miles, bearing=0, centre=CENTRE):
@@ -41,8 +44,26 @@ def home(home_id, miles=1, bearing=0, **fields):
 
 
 def calendar_of(one):
+    terms = {
+        "max_nights": one.get("maximums"),
+        "closed_to_arrival": dict.fromkeys(one.get("no_arrival", ()), 1),
+        "closed_to_departure": dict.fromkeys(one.get("no_departure", ()), 1),
+        "price": {night: round(price * PRICE_STEPS) for night, price in one.get("prices", {}).items()},
+    }
+    packed = {term: runs_of(term, by_night) for term, by_night in terms.items() if by_night}
+    return availability_of(one)._replace(**packed)
+
+
+def runs_of(term, by_night):
+    first = day_number(min(by_night))
+    values = np.zeros(day_number(max(by_night)) + 1 - first, np.int64)
+    values[[day_number(night) - first for night in by_night]] = list(by_night.values())
+    return pack_runs(term, first, values)
+
+
+def availability_of(one):
     """A calendar with a last night starts at `first_night`, or else long before any test's stay."""
-    if not one.keys() & {"blocked", "minimums", "last_night"}:
+    if not one.keys() & AVAILABILITY:
         return PackedCalendar(NO_CALENDAR, None, b"", b"")
     nights = [*one.get("blocked", ()), *one.get("minimums", ())]
     if last_night := one.get("last_night"):
@@ -78,7 +99,7 @@ def with_homes(catalog, homes):
         calendars={
             one["id"]: calendar_of(one)
             for one, replaced in zip(homes, stored, strict=True)
-            if replaced or one.keys() & {"blocked", "minimums", "last_night"}
+            if replaced or one.keys() & (AVAILABILITY | RATES)
         },
         priorities={one["id"]: priorities_of(one) for one in homes},
     )
@@ -108,7 +129,9 @@ def search_of(catalog, *, market=None, centre=None, radius=None, box=None, polyg
     else:
         area = Circle(radius) if radius else Circle()
     if "check_in" in filters:
-        filters["stay"] = Stay(filters.pop("check_in"), filters.pop("check_out"))
+        filters["stay"] = Stay(
+            filters.pop("check_in"), filters.pop("check_out"), flex_days=filters.pop("flex_days", 0)
+        )
     if "attributes" in filters:
         filters["attributes"] = tuple(map("=".join, filters["attributes"]))
     options = given_options({name: filters.pop(name) for name in OPTIONS if name in filters})

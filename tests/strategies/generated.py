@@ -9,9 +9,9 @@ PLACES = {
     "inland": ((36.16, -86.78), ("America/Chicago", "USD"), ("America/New_York", "USD")),
     "border": ((47.56, 7.59), ("Europe/Zurich", "CHF"), ("Europe/Berlin", "EUR")),
     "date-line": ((-16.8, 179.97), ("Pacific/Fiji", "FJD"), ("Pacific/Pago_Pago", "USD")),
-    "null-island": ((0.0, 0.0), ("UTC", "USD"), ("America/Santiago", "USD")),
+    "null-island": ((0.0, 0.0), ("UTC", "USD"), ("America/Santiago", "JPY")),
     "north-pole": ((89.95, 15.0), ("Arctic/Longyearbyen", "NOK"), ("America/Nuuk", "NOK")),
-    "south-pole": ((-90.0, 0.0), ("Antarctica/Troll", "USD"), ("Pacific/Auckland", "NZD")),
+    "south-pole": ((-90.0, 0.0), ("Antarctica/Troll", "USD"), ("Pacific/Auckland", "KWD")),
 }
 # Days on which the clocks change in North America, Europe, and the southern hemisphere.
 CLOCK_CHANGES = [date(2026, 3, 8), date(2026, 3, 29), date(2026, 4, 5), date(2026, 10, 25), date(2026, 11, 1)]
@@ -28,6 +28,12 @@ CHOICES = {
     "home_type": [None, "Entire home", "entire home", "Private room"],
     "gender": [None, "women", "men", "any"],
     "min_nights": [None, 1, 1, 2, 3, 30],
+    "max_nights": [None, None, None, 0, 2, 7, 29, 1125],
+    "cleaning_fee": [None, 0, 35, 80.5],
+    "guests_included": [None, 0, 2, 4],
+    "extra_guest_fee": [None, 0, 12.25],
+    "weekly_discount": [None, 10, 12.5],
+    "monthly_discount": [None, 33, 100],
     "listed_on": [None, date(1969, 7, 1), date(2019, 5, 1), date(2026, 1, 15), date(2026, 1, 16)],
     "revenue": [None, 0, 4_000, 100_000],
     "bookings": [None, 0, 2_000],
@@ -46,7 +52,7 @@ FILTERS = {
     "guests": [1, 2, 3, 6],
     "bedrooms": [1, 2],
     "min_price": [0, 100],
-    "max_price": [100, 500],
+    "max_price": [100, 149.99, 500],
     "home_type": ["Entire Home"],
     "gender": ["women"],
     "tags": [("pool",), ("Wifi", "hot tub")],
@@ -63,7 +69,7 @@ class World:
         self.day = random.choice(CLOCK_CHANGES)
         self.markets = {
             name: {"centre": centre, "time_zone": zone, "currency": currency}
-            | {"needs_calendar": random.random() < 0.5}
+            | {"needs_calendar": random.random() < 0.5, "service_fee": random.choice([0, 10, 14.2])}
             for name, centre, (zone, currency) in (
                 ("Here", self.centre, own),
                 ("Next door", spot(8, 90, self.centre), other),
@@ -98,7 +104,19 @@ class World:
             home["minimums"] = {self.some_day(0, 12): random.choice([1, 2, 5]) for _ in range(6)}
             home["last_night"] = random.choice([None, self.some_day(3, 15), self.some_day(60, 150)])
             home["first_night"] = random.choice([None, self.some_day(-5, 0), self.some_day(0, 6)])
+        if random.random() < 0.6:
+            home |= self.rates()
         return home
+
+    def rates(self):
+        random, first = self.random, self.some_day(-5, 8)
+        nights = (first + timedelta(after) for after in range(random.choice([0, 4, 25, 130])))
+        return {
+            "prices": {night: random.choice([60, 100, 100, 149.99, 320.005]) for night in nights},
+            "maximums": {self.some_day(0, 12): random.choice([1, 3, 28, 200]) for _ in range(3)},
+            "no_arrival": {self.some_day(-3, 15) for _ in range(random.choice([0, 2, 12]))},
+            "no_departure": {self.some_day(0, 45) for _ in range(random.choice([0, 5, 30]))},
+        }
 
     def dated_priority(self):
         random = self.random
@@ -143,6 +161,8 @@ class World:
             search[name] = random.choice(FILTERS[name])
         if random.random() < 0.5:
             check_in = self.some_day(-1, 12)
-            nights = random.choice([1, 2, 3, 5, 30, 100])
+            nights = random.choice([1, 2, 3, 3, 6, 7, 27, 28, 100])
             search |= {"check_in": check_in, "check_out": check_in + timedelta(days=nights)}
+            if random.random() < 0.4:
+                search["flex_days"] = random.choice([1, 3, 7])
         return search

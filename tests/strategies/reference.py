@@ -3,9 +3,10 @@
 It shares no code with the engine. Everything is a dict, and an absent key or None means unknown:
 
     home      the home fields, plus `priority`, `dated` (a list), `blocked` (a set of nights),
-              `minimums` (night -> shortest stay), `first_night` and `last_night`
+              `minimums` (night -> shortest stay), `first_night` and `last_night`; and, which alone
+              make no calendar, `maximums`, `prices` (night -> price), `no_arrival`, `no_departure` (sets)
     dated     `priority`, `set_at`, and any of `first_day`, `last_day`, `first_night`, `last_night`
-    market    `centre`, `time_zone`, `currency`, `needs_calendar`
+    market    `centre`, `time_zone`, `currency`, `needs_calendar`, `service_fee`
     search    `now`, `centre` or `market`, one of `radius`, `box`, `polygon`, and the filters
 """
 
@@ -14,6 +15,7 @@ import re
 import statistics
 import unicodedata
 from datetime import timedelta
+from decimal import ROUND_HALF_UP, Decimal
 from zoneinfo import ZoneInfo
 
 from geopy.distance import great_circle
@@ -103,7 +105,44 @@ def can_stay(home, search, markets):
     if last and not all(between(night, first, last) for night in nights):
         return False
     shortest = home.get("minimums", {}).get(nights[0]) or home.get("min_nights") or 1
-    return len(nights) >= shortest
+    longest = home.get("maximums", {}).get(nights[0]) or home.get("max_nights") or len(nights)
+    return (
+        shortest <= len(nights) <= longest
+        and search["check_in"] not in home.get("no_arrival", ())
+        and search["check_out"] not in home.get("no_departure", ())
+    )
+
+
+def offered_stay(home, search, markets):
+    """The search with the nearest dates that the home can be booked on, or None."""
+    for days in range(search.get("flex_days", 0) + 1):
+        for move in (timedelta(-days), timedelta(days)):
+            moved = search | {name: search[name] + move for name in ("check_in", "check_out")}
+            if can_stay(home, moved, markets):
+                return moved
+    return None
+
+
+def total_price(home, search, market):
+    """In exact decimals, or None if a night has no price."""
+
+    def exact(number):
+        return Decimal(str(number or 0))
+
+    prices = [home.get("prices", {}).get(night, home.get("price")) for night in nights_of(search)]
+    if None in prices:
+        return None
+    total = sum(map(exact, prices))
+    if len(prices) >= 28:
+        total *= 1 - exact(home.get("monthly_discount")) / 100
+    elif len(prices) >= 7:
+        total *= 1 - exact(home.get("weekly_discount")) / 100
+    if home.get("guests_included") is not None:
+        extra_guests = max(0, search.get("guests", 1) - home["guests_included"])
+        total += exact(home.get("extra_guest_fee")) * extra_guests * len(prices)
+    total = (total + exact(home.get("cleaning_fee"))) * (1 + exact(market.get("service_fee")) / 100)
+    smallest = {"JPY": "1", "KWD": "0.001"}.get(market["currency"], "0.01")
+    return total.quantize(Decimal(smallest), ROUND_HALF_UP)
 
 
 def word_list(text):
@@ -141,7 +180,7 @@ def passes(home, search, markets):
         "gender": lambda gender: same_text(home.get("gender"), gender),
         "tags": lambda wanted: all(any(same_text(tag, one) for tag in tags) for one in wanted),
         "keyword": lambda text: words(text) <= set(text_of(home)),
-        "check_in": lambda _: can_stay(home, search, markets),
+        "check_in": lambda _: home["stay"] is not None,
     }
     return (
         home.get("active", True)
@@ -273,7 +312,12 @@ def results(homes, markets, search):
     for stored in homes:
         home = dict(stored, miles=miles(centre, (stored["latitude"], stored["longitude"])))
         same_currency = markets[home["market"]]["currency"] == market["currency"]
-        home["comparable_price"] = price = home.get("price") if same_currency else None
+        price = home.get("price")
+        if search.get("check_in"):
+            home["stay"] = offered_stay(home, search, markets)
+            total = home["total"] = home["stay"] and total_price(home, home["stay"], markets[home["market"]])
+            price = None if total is None else float(total / len(nights_of(search)))
+        home["comparable_price"] = price = price if same_currency else None
         home["comparable_revenue"] = home.get("revenue") if same_currency else None
         if passes(home, search, markets):
             home["band"] = sum(price > edge for edge in edges) if edges and price is not None else None

@@ -23,9 +23,23 @@ def stored(desk):
     return catalog, homes, {market.name: settings}
 
 
+def read_nights(homes, path, is_wanted):
+    """Give the reference the wanted nights from the calendar file itself."""
+    nights, by_id = pd.read_csv(path, dtype={"listing_id": str}), {home["id"]: home for home in homes}
+    for row in nights[is_wanted(nights.date)].sort_values("date").itertuples():
+        home, night = by_id[row.listing_id], date.fromisoformat(row.date)
+        home["last_night"] = night
+        home.setdefault("minimums", {})[night] = row.minimum_nights
+        home.setdefault("maximums", {})[night] = row.maximum_nights
+        if isinstance(row.price, str):
+            home.setdefault("prices", {})[night] = float(row.price.strip("$").replace(",", ""))
+        if row.available == "f":
+            home.setdefault("blocked", set()).add(night)
+
+
 def check(catalog, homes, markets, searches):
     for search in searches:
-        assert assert_agree(catalog, homes, markets, search | {"now": NOW}) > 0, search
+        assert assert_agree(catalog, homes, markets, {"now": NOW} | search) > 0, search
 
 
 @pytest.mark.parametrize("name", ["nashville-2021-02", "jersey-city-2019-04", "austin-2023-09-summary"])
@@ -37,6 +51,8 @@ def test_a_real_market(desk, actor, real_file, name):
         {"market": "Real"},
         {"centre": (off_centre["latitude"], off_centre["longitude"]), "max_price": 150},
     ]
+    if any(home["cleaning_fee"] for home in homes):
+        searches.append({"market": "Real", "guests": 4, "max_price": 150} | MARCH_STAY)
     check(catalog, homes, markets, searches)
 
 
@@ -46,23 +62,13 @@ def test_asheville_with_its_calendar(desk, actor, real_file):
     import_calendar(desk, actor, path, "Asheville")
     catalog, homes, markets = stored(desk)
 
-    # The reference reads the nights from the file itself.
-    nights = pd.read_csv(
-        path, usecols=["listing_id", "date", "available", "minimum_nights"], dtype={"listing_id": str}
-    )
-    by_id = {home["id"]: home for home in homes}
-    near_a_stay = nights.date.between("2026-03-05", "2026-03-10") | (nights.date >= "2026-09-18")
-    for row in nights[near_a_stay].sort_values("date").itertuples():
-        home, night = by_id[row.listing_id], date.fromisoformat(row.date)
-        home["last_night"] = night
-        home.setdefault("minimums", {})[night] = row.minimum_nights
-        if row.available == "f":
-            home.setdefault("blocked", set()).add(night)
+    read_nights(homes, path, lambda days: days.between("2026-03-02", "2026-03-13") | (days >= "2026-09-18"))
 
     downtown = {"centre": (35.5951, -82.5515)}
     searches = [
         {"market": "Asheville"},
         downtown | MARCH_STAY | {"guests": 6},
+        downtown | MARCH_STAY | {"flex_days": 3, "max_price": 150},
         downtown | LATE_STAY,
         downtown | {"radius": 6, "tags": ("wifi",), "keyword": "hot tub", "bedrooms": 2},
     ]

@@ -77,9 +77,12 @@ def test_a_shared_report_describes_every_option_of_its_search(desk):
         return describe_query(report_for_token(desk, token).requested_search.query)
 
     where, stay = {"market", "place", "lat", "lon"}, {"check_in": "2090-03-01", "check_out": "2090-03-03"}
-    assert {*EVERY_OPTION, *where, *stay, *WITHOUT_STAFF_OPTIONS} == set(SearchRequest.model_fields)
+    assert {*EVERY_OPTION, *where, *stay, "flex_days", *WITHOUT_STAFF_OPTIONS} == set(
+        SearchRequest.model_fields
+    )
     each = [described(**{name: value}) for name, value in EVERY_OPTION.items()]
-    assert len({described(), described(**stay), *each}) == len(EVERY_OPTION) + 2
+    dated = described(**stay), described(**stay, flex_days=2)
+    assert len({described(), *dated, *each}) == len(EVERY_OPTION) + 3
     assert described(max_price=150, bedrooms=2, keyword="cottage") == (
         "within 15 mi of Riverside, with at least 2 bedrooms, up to $150, matching “cottage”"
     )
