@@ -1,9 +1,9 @@
 """The search log. It has no foreign keys, so that writing it never waits for a writer of the catalog."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import REAL, BigInteger, CheckConstraint, Index, Text, false, func, text
+from sqlalchemy import REAL, BigInteger, CheckConstraint, Date, Double, Index, Text, false, func, text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -48,7 +48,11 @@ class SearchRow(Base):
 
 
 class SearchPageRow(Base):
-    """Homes shown together, in consecutive positions from `first_position`. The top position is 1."""
+    """Homes shown together, in consecutive positions from `first_position`. The top position is 1.
+
+    `prices` and `check_ins` go with `home_ids`, and are null where they were not logged. A price is the
+    stay's total if the search has a priced stay, and else the home's own. Only flexible dates have check-ins.
+    """
 
     __tablename__ = "search_pages"
 
@@ -57,3 +61,5 @@ class SearchPageRow(Base):
     shown_at: Mapped[datetime]
     latency_ms: Mapped[float | None] = mapped_column(REAL)
     home_ids: Mapped[list[str]] = mapped_column(ARRAY(Text))
+    prices: Mapped[list[float | None] | None] = mapped_column(ARRAY(Double))
+    check_ins: Mapped[list[date] | None] = mapped_column(ARRAY(Date))

@@ -70,9 +70,13 @@ async def search(call: Call, request: PageRequest) -> dict[str, Any]:
 async def rerank(call: Call, request: RerankRequest) -> dict[str, Any]:
     """Order homes that the site has found itself. Those that fail a filter are left out."""
     service, warm = call.service, call.service.warm
-    query = await _build_query(service, warm, request)
+    # The log needs each home's price, whether or not the site asks for it.
+    priced = request.model_copy(update={"fields": (*request.fields, "price")})
+    query = await _build_query(service, warm, priced)
     is_long = len(request.home_ids) > MAX_INLINE_RERANK
-    answer = await service.rank(query, partial(rerank_homes, request, query), is_long=is_long)
+    answer = await service.rank(query, partial(rerank_homes, priced, query), is_long=is_long)
+    read = dict.get if "price" in request.fields else dict.pop
+    answer["own_prices"] = [read(result, "price") for result in answer["results"]]
     _log_search(call, request, query, answer, source="rerank")
     return answer
 
@@ -129,13 +133,20 @@ async def _read_taste(service: Service, request: GuestRequest) -> Taste | None:
 def _log_search(
     call: Call, request: GuestRequest, query: Query, answer: dict[str, Any], **extra: Any
 ) -> None:
-    """Add an answer to the search log. It also sets a member's `personal` in it, and removes `randomized`."""
+    """Add an answer to the search log.
+
+    It also sets a member's `personal` in it, and removes `randomized` and `own_prices`.
+    """
+    results, own_prices, search = answer["results"], answer.pop("own_prices"), query.search
+    is_flexible = search.stay and search.stay.flex_days
     if request.member_id:
         answer.setdefault("personal", bool(query.search.taste))
     call.service.log.add(
         answer["search_id"],
         query,
-        [result["home_id"] for result in answer["results"]],
+        [result["home_id"] for result in results],
+        prices=[result["total_price"] for result in results] if search.priced_stay else own_prices,
+        check_ins=[result["check_in"] for result in results] if is_flexible else None,
         total=answer["total"],
         latency_ms=1000 * (perf_counter() - call.started),
         visitor_id=request.visitor_id,

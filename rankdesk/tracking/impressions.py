@@ -1,4 +1,4 @@
-"""Which homes each search showed, and where: the only module that knows the table `search_pages`.
+"""Which homes each search showed, where and at what price: the only module that knows `search_pages`.
 
 A row there is a page: the homes in consecutive positions from `first_position`, where the top position is 1.
 A guest who changes the page size fetches pages that overlap, and a home that moves between two requests can
@@ -7,14 +7,17 @@ be on both. The constants are subqueries that Postgres merges into the query aro
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import count
-from typing import Any
+from datetime import date
+from itertools import count, repeat
+from typing import Any, NamedTuple
 
+import orjson
 from sqlalchemy import ColumnElement, FromClause, SQLColumnExpression, any_, func, literal, select
 from sqlalchemy.orm import Session
 
 from models import SearchPageRow
 from rankdesk.core.database.bulk import driver_connection, shadow_table
+from strategies.base.arrays import Floats
 
 # (search_id, home_id, position), for each home on each page.
 IMPRESSIONS = """(
@@ -23,8 +26,19 @@ IMPRESSIONS = """(
 )"""
 # (search_id, home_ids), with any number of rows for a search. It is quicker where positions do not matter.
 SHOWN_HOMES = "(SELECT search_id, home_ids FROM search_pages)"
-# (search_id, home_ids), for each search whose page from position 1 is logged. The homes are in order.
-FIRST_PAGES = "(SELECT search_id, home_ids FROM search_pages WHERE first_position = 1)"
+# (search_id, home_ids, prices), for each search whose page from position 1 is logged. The homes are in order.
+FIRST_PAGES = "(SELECT search_id, home_ids, prices FROM search_pages WHERE first_position = 1)"
+
+
+class Offer(NamedTuple):
+    """What a guest was offered in one home.
+
+    `price` is the total of a priced stay, else the home's own price, and None if the home had none.
+    `check_in` is given only for flexible dates.
+    """
+
+    price: float | None
+    check_in: date | None
 
 
 def pages_json(search_id: str) -> str:
@@ -52,6 +66,33 @@ def homes_by_position(session: Session, search_id: str) -> dict[int, str]:
     return dict(sorted(homes.items()))
 
 
+def offers_of(session: Session, search_ids: Sequence[str]) -> dict[str, dict[str, Offer]]:
+    """Read searches' offers, by search and home. If two pages have a home, the earlier counts.
+
+    Pages that were logged without prices give none.
+    """
+    query = """
+        SELECT search_id, home_ids, prices, check_ins FROM search_pages
+        WHERE search_id = ANY(%s) AND prices IS NOT NULL ORDER BY shown_at DESC
+    """
+    offers: dict[str, dict[str, Offer]] = {}
+    pages = driver_connection(session).execute(query, [list(search_ids)], binary=True)
+    for search_id, home_ids, prices, check_ins in pages:
+        page_offers = map(Offer, prices, check_ins or repeat(None))
+        offers.setdefault(search_id, {}).update(zip(home_ids, page_offers, strict=False))
+    return offers
+
+
+def array_text(values: Sequence[Any] | Floats | None) -> str | None:
+    """Write a page's prices or check-ins as Postgres reads an array. NaN is null.
+
+    It is many times quicker than the driver's conversion of a list.
+    """
+    if values is None:
+        return None
+    return f"{{{orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()}}}"
+
+
 def best_position(search_id: SQLColumnExpression[str], home_id: str) -> FromClause:
     """Build a one-row lateral subquery whose `position` is the home's best in the search, or null."""
     page = SearchPageRow
@@ -64,14 +105,16 @@ def best_position(search_id: SQLColumnExpression[str], home_id: str) -> FromClau
 
 
 def insert_pages(pages: str) -> str:
-    """SQL that stores the rows of a query of `(search_id, first_position, shown_at, latency_ms, home_ids)`.
+    """SQL that stores the rows of a query, which has the columns that the statement lists.
 
-    No two rows may share a search and a first position. A stored page keeps its time, and its homes are
-    replaced only by a longer list.
+    No two rows may share a search and a first position. A stored page keeps its time, and its homes and their
+    offers are replaced only by a longer list.
     """
     return f"""
-        INSERT INTO search_pages AS stored (search_id, first_position, shown_at, latency_ms, home_ids) {pages}
-        ON CONFLICT (search_id, first_position) DO UPDATE SET home_ids = excluded.home_ids
+        INSERT INTO search_pages AS stored
+            (search_id, first_position, shown_at, latency_ms, home_ids, prices, check_ins) {pages}
+        ON CONFLICT (search_id, first_position) DO UPDATE
+        SET (home_ids, prices, check_ins) = (excluded.home_ids, excluded.prices, excluded.check_ins)
         WHERE cardinality(excluded.home_ids) > cardinality(stored.home_ids)
     """
 

@@ -19,15 +19,16 @@ from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.catalog.versions import Version
 from rankdesk.store.desk import Desk, Write
 from rankdesk.tracking.attribution import SIMULATED
-from rankdesk.tracking.impressions import insert_pages
+from rankdesk.tracking.impressions import array_text, insert_pages
 from strategies.base.markets import Market
 from strategies.engine import Ranking, rank
 
 SEARCHES, VISITORS, DAYS = 1_000, 600, 28
 # Each page's homes are sent as one text, because lists are slow to send. The demo's ids have no commas.
 STORE_PAGES = insert_pages("""
-    SELECT search_id, 1, shown_at, NULL, string_to_array(homes, ',')
-    FROM unnest(%s::text[], %s::timestamptz[], %s::text[]) AS page (search_id, shown_at, homes)
+    SELECT search_id, 1, shown_at, NULL, string_to_array(homes, ','), prices::float8[], NULL
+    FROM unnest(%s::text[], %s::timestamptz[], %s::text[], %s::text[])
+        AS page (search_id, shown_at, homes, prices)
 """)
 
 Row = dict[str, Any]
@@ -42,7 +43,7 @@ class SimulatedLog:
         self.population = GuestPopulation(snapshot.catalog, market, self.now)
         self.choice_model = ChoiceModel(snapshot.catalog, self.population.norms, Assumptions(), self.random)
         self._searches: list[Row] = []
-        self._pages: list[tuple[str, datetime, str]] = []
+        self._pages: list[tuple[str, datetime, str, str | None]] = []
         self._events: list[Row] = []
 
     @property
@@ -76,7 +77,9 @@ class SimulatedLog:
             | {"options": to_json({name: value for name, value in options.items() if value}).decode()}
             | columns
         )
-        self._pages.append((search_id, search.now, ",".join(home_ids)))
+        quotes = ranking.homes.quotes()
+        prices = quotes.totals if quotes else ranking.catalog.homes["price"].take(ranking.rows)
+        self._pages.append((search_id, search.now, ",".join(home_ids), array_text(prices)))
         for kind, home_id, seconds, revenue in self.choice_model.simulate_events(
             self.random, self.snapshot.catalog, guest, home_ids
         ):

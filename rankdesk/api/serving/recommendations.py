@@ -50,7 +50,8 @@ def recommend_homes(
         "strategy": version.name,
         "version": version.number,
         **({"personal": bool(taste) and version.strategy.is_personal} if request.member_id else {}),
-        "randomized": ranking.is_shuffled,
+        "randomized": ranking.is_shuffled,  # for the log, which takes it out with the next
+        "own_prices": ranking.catalog.homes["price"].take(ranking.rows),
         "total": ranking.total,
         "results": results_of(ranking, 0, request.fields),
         **attribution_of(query),

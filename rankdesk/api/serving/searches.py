@@ -108,7 +108,7 @@ class Page:
         return self.number * self.size
 
     def answer(self, secret: bytes) -> dict[str, Any]:
-        """Rank the page and build the API's answer. Its `randomized` is for the log, which takes it out."""
+        """Rank the page and build the API's answer. The log takes out `randomized` and `own_prices`."""
         request, query, search_id = self.request, self.query, str(self.query.search.seed)
         if self.pinned:
             ranking, ranks = self._pinned_order()
@@ -118,14 +118,19 @@ class Page:
             results = results_of(ranking.take(np.arange(first, stop)), 0, request.fields)
             for result, rank in zip(results, ranks[first:stop].tolist(), strict=True):
                 result["rank"] = rank
-            new_rows, has_more = ranking.rows[first_new:stop], stop < len(ranks)
+            rows, new_rows, has_more = (
+                ranking.rows[first:stop],
+                ranking.rows[first_new:stop],
+                stop < len(ranks),
+            )
         else:
             ranking = query.run(self.depth)
             results = results_of(ranking, self.start, request.fields)
-            new_rows, has_more = ranking.rows, self.depth < ranking.total
+            rows, new_rows, has_more = ranking.rows[self.start :], ranking.rows, self.depth < ranking.total
         answer: dict[str, Any] = {"search_id": search_id, "next_cursor": None, **arm_names(query)}
         answer |= wrap_page(query, ranking, self.number, self.size, results)
         answer["randomized"] = ranking.is_shuffled
+        answer["own_prices"] = ranking.catalog.homes["price"].take(rows)
         if has_more:
             room = MAX_PINNED - pinned_count(self.pinned)
             pinned = self.pinned + pack_fingerprints(fingerprints(ranking, new_rows[:room]))

@@ -18,10 +18,11 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.search.searches import Query, SearchRequest
 from rankdesk.store.desk import Desk
 from rankdesk.tracking.events.erasures import drop_erased, drop_stragglers
-from rankdesk.tracking.impressions import insert_pages
+from rankdesk.tracking.impressions import array_text, insert_pages
+from strategies.base.arrays import Floats
 
 FLUSH_SECONDS = 0.5
-CAPACITY = 100_000  # pages, of about a kilobyte each
+CAPACITY = 100_000  # pages, of one or two kilobytes each
 BATCH = 5_000
 ROWS_PER_GIL_RELEASE = 25
 MAX_FAILURES_PER_FLUSH = 16  # single pages that may fail in one flush, which bounds the bisection if all do
@@ -33,6 +34,8 @@ STAGING_COLUMNS = {
     "shown_at": "float8",
     "first_position": "integer",
     "home_ids": "text",
+    "prices": "float8[]",
+    "check_ins": "date[]",
     "options": "jsonb",
     "searched_at": "timestamptz",
     "market_id": "bigint",
@@ -51,7 +54,7 @@ STAGING_COLUMNS = {
     "total": "integer",
     "latency_ms": "real",
 }
-SEARCH_COLUMNS = ", ".join(list(STAGING_COLUMNS)[4:])
+SEARCH_COLUMNS = ", ".join(list(STAGING_COLUMNS)[6:])
 # COPY fills a staging table, since it cannot skip a row that exists, as after a commit whose answer was lost.
 STAGE = f"""
     CREATE TEMPORARY TABLE IF NOT EXISTS arriving_pages
@@ -59,7 +62,8 @@ STAGE = f"""
 """
 LONGEST_PAGES = """
     SELECT DISTINCT ON (id COLLATE "C", first_position)
-        id, first_position, to_timestamp(shown_at), latency_ms, string_to_array(home_ids, chr(31))
+        id, first_position, to_timestamp(shown_at), latency_ms, string_to_array(home_ids, chr(31)),
+        prices, check_ins
     FROM arriving_pages ORDER BY id COLLATE "C", first_position, length(home_ids) DESC, shown_at
 """
 # A search is left out if its market has been deleted while it waited.
@@ -127,6 +131,8 @@ class SearchLog:
         total: int,
         latency_ms: float,
         first_position: int = 1,
+        prices: Sequence[float | None] | Floats | None = None,
+        check_ins: Sequence[str] | None = None,
         visitor_id: str | None = None,
         member_id: str | None = None,
         experiment: str | None = None,
@@ -137,7 +143,8 @@ class SearchLog:
     ) -> None:
         """Queue one page, from any thread, without waiting. Later pages give the first one's `search_id`.
 
-        `first_position` is the rank of the page's first home. Leave `home_ids` unchanged afterwards.
+        `first_position` is the rank of the page's first home. `prices` and `check_ins` are the homes'
+        offers, as `Offer` describes them, with dates in ISO form. Leave the lists unchanged afterwards.
         """
         if len(self._added) + len(self._unwritten) >= self._capacity:
             self._drop(1)
@@ -150,6 +157,8 @@ class SearchLog:
                 time.time(),
                 first_position,
                 home_ids,
+                prices,
+                check_ins,
                 query.request,
                 search.now,
                 search.market.id,
@@ -215,7 +224,9 @@ class SearchLog:
         for _ in _yielding_gil(range(len(self._added))):
             page = self._added.popleft()
             try:
-                self._unwritten.append((*page[:3], "\x1f".join(page[3]), _options_json(page[4]), *page[5:]))
+                home_ids, prices, check_ins, request = page[3:7]
+                lists = "\x1f".join(home_ids), array_text(prices), array_text(check_ins)
+                self._unwritten.append((*page[:3], *lists, _options_json(request), *page[7:]))
             except Exception as error:
                 self._drop_page(page, error)
 

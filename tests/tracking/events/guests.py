@@ -1,18 +1,40 @@
 """Searches and events as a website would make them."""
 
+import numpy as np
 from sqlalchemy import text
 
 from rankdesk.core.actors import SYSTEM
+from rankdesk.inventory.calendars import store_calendars
+from rankdesk.search.results import results_of
 from rankdesk.tracking.events.event import Event
 from rankdesk.tracking.events.log import SearchLog
 from rankdesk.tracking.events.recording import record_events
+from strategies.base.arrays import day_number
+from strategies.index.calendar import NO_CALENDAR, PackedCalendar
+from strategies.index.terms import PRICE_STEPS, pack_runs
 from tests.support.stock import query_of
 
 
 def show(log, query, search_id, first=1, size=3, **details):
     ranking = query.run()
-    ids = ranking.home_ids[first - 1 : first - 1 + size]
+    results = results_of(ranking, first - 1, ["price", "check_in"])[:size]
+    price, stay = "total_price" if query.search.priced_stay else "price", query.search.stay
+    details["prices"] = [result[price] for result in results]
+    if stay and stay.flex_days:
+        details["check_ins"] = [result["check_in"] for result in results]
+    ids = [result["home_id"] for result in results]
     log.add(search_id, query, ids, total=ranking.total, latency_ms=1.5, first_position=first, **details)
+
+
+def set_rates(desk, first, rates):
+    """Replace homes' calendars with a list of nightly prices each, from the day `first` on."""
+    with desk.write(SYSTEM, "import", "Set rates") as write:
+        store_calendars(write, {home_id: rates_from(first, prices) for home_id, prices in rates.items()})
+
+
+def rates_from(first, prices):
+    steps = np.rint(np.array(prices) * PRICE_STEPS).astype(np.int64)
+    return PackedCalendar(NO_CALENDAR, None, b"", price=pack_runs("price", day_number(first), steps))
 
 
 def log_search(desk, search_id, options=None, **details):

@@ -78,7 +78,7 @@ ADD_SEARCHES = f"""
     ON CONFLICT DO NOTHING
 """
 NEW_PAGES = """
-    SELECT id, first, to_timestamp(seconds), NULL, home_ids
+    SELECT id, first, to_timestamp(seconds), NULL, home_ids, NULL, NULL
     FROM runs JOIN file_searches USING (search) ORDER BY id
 """
 # Consecutive positions make one page; the runs are found by the gaps-and-islands method.
