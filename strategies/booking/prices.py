@@ -56,9 +56,14 @@ def discount_field(nights: int) -> str | None:
 def quote(
     catalog: Catalog, rows: Ints, slots: Ints, start: Nights, nights: int, guests: int | None
 ) -> Quotes:
-    """Price a stay in each home. A party of unknown size counts as one guest."""
+    """Price a stay in each home."""
+    return with_fees(catalog, rows, _accommodation(catalog, rows, slots, start, nights), nights, guests)
+
+
+def with_fees(catalog: Catalog, rows: Ints, accommodation: Floats, nights: int, guests: int | None) -> Quotes:
+    """Apply each home's discount and fees to the sum of its nights. A party of unknown size counts as one."""
     fees = catalog.homes.derived("fees", FEE_FIELDS, lambda: _known_fees(catalog.homes))
-    amount = accommodation = _accommodation(catalog, rows, slots, start, nights)
+    amount = accommodation
     discount = extras = cleaning = None
     if (percent := fees.get(discount_field(nights) or "")) is not None:
         discount = accommodation * percent.take(rows) / 100

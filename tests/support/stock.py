@@ -8,7 +8,7 @@ from rankdesk.search.searches import parse_search, prepare_query
 from rankdesk.tracking.tastes import read_taste
 from strategies.base.fields import FIELDS
 from strategies.base.geo import Point
-from tests.strategies.builders import CENTRE, calendar_of
+from tests.strategies.builders import CENTRE, RATES, calendar_of
 
 
 def add_homes(desk, homes, market="Nashville", centre=CENTRE):
@@ -25,7 +25,8 @@ def add_homes(desk, homes, market="Nashville", centre=CENTRE):
         )
         write.session.flush()
         store_calendars(
-            write, {one["id"]: calendar_of(one) for one in homes if one.keys() & {"blocked", "last_night"}}
+            write,
+            {one["id"]: calendar_of(one) for one in homes if one.keys() & {"blocked", "last_night", *RATES}},
         )
 
 

@@ -13,14 +13,18 @@ from strategies.filters import FILTERS, OPTION_FILTERS
 from strategies.filters.area import InArea
 from strategies.filters.base import Filter
 from strategies.filters.basic import Active, Guests, SameRentalPeriod
+from strategies.filters.flexible import FlexibleDates
 from strategies.filters.stay import CalendarBegun, CalendarReaches, Free, HasCalendar
-from strategies.filters.stay_rules import LongEnough
+from strategies.filters.stay_rules import LongEnough, OpenToArrival, OpenToDeparture, ShortEnough
 
 # The names of all the filters and page rules that remove a home from one search. Empty where it is shown.
 Failures = frozenset[str]
 
 # What keeps a home out of whole seasons is named first. The other filters follow as forms list them.
-_CALENDAR_CLASSES: list[type[Filter]] = [Free, HasCalendar, CalendarBegun, CalendarReaches, LongEnough]
+_CALENDAR_CLASSES: list[type[Filter]] = [
+    *(Free, HasCalendar, CalendarBegun, CalendarReaches),
+    *(LongEnough, ShortEnough, OpenToArrival, OpenToDeparture, FlexibleDates),
+]
 _ORDER: list[type[Filter]] = [
     Active,
     *_CALENDAR_CLASSES,
@@ -81,7 +85,10 @@ def describe_causes(subject: Subject) -> dict[str, str]:
     """Return the wording of each cause as it applies to this home, to follow "because"."""
     phrases, rows = dict(CAUSES), np.array([subject.row])
     if np.isnan(subject.catalog.homes["price"][subject.row]):
-        phrases["price"] = "it has no price, and the guest set a limit"
+        today, slots = day_number(subject.today), subject.catalog.homes["slot"][rows]
+        nightly = subject.catalog.calendar.prices.between(slots, today, today + NIGHTS_AHEAD)
+        if not (nightly and nightly[1][0]):
+            phrases["price"] = "it has no price, and the guest set a limit"
     first, last = (int(nights[0]) for nights in subject.catalog.bookable_nights(rows))
     if first <= last < day_number(subject.today):
         phrases["calendar_end"] = f"its calendar ended on {long_date(day_of(last))}"

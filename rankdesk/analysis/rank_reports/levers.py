@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rankdesk.analysis.rank_reports.causes import Failures, sort_causes
+from rankdesk.analysis.rank_reports.drafts import Change
 from rankdesk.analysis.rank_reports.figures import (
     Ranks,
     RankStats,
@@ -17,7 +18,8 @@ from rankdesk.analysis.rank_reports.figures import (
     ranks_over,
     searches_by_rank,
 )
-from rankdesk.analysis.rank_reports.remedies import Change, Remedies, median_price_near
+from rankdesk.analysis.rank_reports.price_remedies import price_cut
+from rankdesk.analysis.rank_reports.remedies import Remedies
 from rankdesk.analysis.rank_reports.subjects import Subject
 from rankdesk.merchandising.priorities.edits import Edit
 from rankdesk.merchandising.priorities.rank_targets import priority_weight
@@ -78,7 +80,7 @@ def levers_for(
         offered = {name for change, _ in remedied if len(change.passes) == 1 for name in change.details}
         levers += [
             trial.measure(change)
-            for change in _improvements(subject)
+            for change in _improvements(subject, trial.shown)
             if offered.isdisjoint(change.details) and not trial.columns_read.isdisjoint(change.details)
         ]
         if subject.is_staff_view and priority_weight(strategy):
@@ -116,7 +118,7 @@ class _Trial:
 
     def remedies(self) -> Iterator[tuple[Change, Lever]]:
         """Yield each change that brings the home back alone, and combinations that do far more."""
-        remedies = Remedies(self.subject, self.searches, self.failed)
+        remedies = Remedies(self.subject, self.strategy, self.searches, self.failed)
         counts = Counter(failed for failed in self.failed if failed and remedies.can_pass(failed))
 
         def reach(names: Failures) -> int:
@@ -194,20 +196,17 @@ def _columns_read(strategy: Strategy, catalog: Catalog) -> set[str]:
     return read.union(*(signal.model_columns(catalog) for signal in strategy.signals))
 
 
-def _improvements(subject: Subject) -> Iterator[Change]:
-    """Yield changes to a home's details that may earn it more points."""
-    home, money = subject.catalog.homes.record(subject.row), subject.market.format_money
+def _improvements(subject: Subject, searches: Sequence[Search]) -> Iterator[Change]:
+    """Yield changes to a home's details that may earn it more points in these searches."""
+    home = subject.catalog.homes.record(subject.row)
     # Where the data has no ratings, the only rated home would leap to the top, which none really can.
     good = values_of(subject.catalog, "good_reviews", subject.market.currency)
     if not np.isnan(good[subject.catalog.homes.rows_in_market(subject.market.id)]).all():
         yield Change("Ten more five-star reviews", _with_five_stars(home, 10))
     if (capacity := home["capacity"]) and not subject.market.is_monthly:  # a tenancy takes no extra beds
         yield Change(f"Sleeping {capacity + 2} instead of {capacity}", {"capacity": capacity + 2})
-    if price := home["price"]:
-        lower = round(price * 0.9, 0 if price >= 20 else 2)
-        yield Change(f"A price of {money(lower)} instead of {money(price)}", {"price": lower})
-    elif price is None and (usual := median_price_near(subject)):
-        yield Change(f"Setting a price of {money(usual)}", {"price": usual})
+    if cut := price_cut(subject, searches):
+        yield cut
     if home["reply_hours"] is None or home["reply_hours"] > 1:
         yield Change("Answering guests within an hour", {"reply_hours": 1})
     yield Change("Ten more photos", {"photo_count": (home["photo_count"] or 0) + 10})

@@ -1,7 +1,7 @@
 """The cause that a home's page names is the true one, and what it says would help does."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 
@@ -249,3 +249,45 @@ def test_page_one_is_the_markets_own(desk):
     )
     edit_market(desk, SYSTEM, "Nashville", {"page_size": 61})
     assert standing(desk).survey.figures.on_page_one == 200
+
+
+def march(number):
+    return date(2090, 3, number)
+
+
+def nights_from(first, stop, value):
+    return {march(number): value for number in range(first, stop)}
+
+
+@pytest.mark.parametrize(
+    ("details", "search", "change"),
+    [
+        ({"max_nights": 2}, {}, "Taking stays of up to 4 nights"),
+        ({"maximums": nights_from(10, 11, 3)}, {}, "Taking stays of up to 4 nights"),
+        ({"no_arrival": {march(10)}}, {}, "Taking arrivals on {10}"),
+        ({"no_departure": {march(14)}}, {}, "Allowing departures on {14}"),
+        ({"blocked": [march(12)]}, {"flex_days": 1}, "Freeing the night of {12}"),
+        # (4 x 97 + 90) / 4 is 119.50, and a dollar more a night is over the limit.
+        ({"cleaning_fee": 90}, {"max_price": 120}, "A price of $97 instead of $100"),
+        # (300 + 300 + 100 + 100) x 0.65 + 80 is exactly 4 x 150.
+        (
+            {"prices": nights_from(10, 12, 300), "cleaning_fee": 80},
+            {"max_price": 150},
+            "Nightly prices 35% lower",
+        ),
+        (
+            {"prices": nights_from(11, 15, 200), "no_arrival": {march(9), march(10)}, "price": None},
+            {"max_price": 150, "flex_days": 1},
+            "Nightly prices 25% lower",
+        ),
+        ({"prices": nights_from(10, 12, 110), "price": None}, {"max_price": 100}, "Setting a price of $90"),
+    ],
+)
+def test_a_stay_rule_or_price_that_removes_a_home_has_a_remedy(desk, details, search, change):
+    add_homes(desk, [home("mine", owner_id="olive", area="Riverside", price=100) | details])
+    subject = find_subject(desk, OWNER, "mine")
+    stay = {"check_in": march(10), "check_out": march(14)}
+    seen = check_search(desk, subject, parse_search(place="Riverside", **stay, **search))
+    assert seen.explanation.rank is None
+    levers = {one.change: one.rank_after for one in levers_for_search(subject, seen)}
+    assert levers == {change.format(None, *(long_date(march(number)) for number in range(1, 16))): 1}
