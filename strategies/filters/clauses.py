@@ -22,7 +22,8 @@ class ClauseBuilder(Protocol):
     def in_range(self, field: str, **ends: float) -> Clause:
         """Match homes whose number is known and within the ends `gte`, `gt`, `lte` and `lt`.
 
-        Money in another currency than the search's is unknown, as it is in memory.
+        As in `Candidates.values`, money in another currency than the search's is unknown, and the price in a
+        search with a `priced_stay` is that stay's total over its nights.
         """
 
     def labelled(self, field: str, value: str) -> Clause:

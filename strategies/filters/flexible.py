@@ -9,7 +9,7 @@ from strategies.base.phrases import count_noun, long_date
 from strategies.booking.rules import NOT_BOOKABLE
 from strategies.candidates import Candidates
 from strategies.filters import stay, stay_rules
-from strategies.filters.clauses import Clause, ClauseBuilder
+from strategies.filters.clauses import Clause, ClauseBuilder, holds
 from strategies.search import Search
 
 FIXED_DATES_FILTERS = (
@@ -34,7 +34,9 @@ class FlexibleDates(stay.StayFilter):
         return is_bookable
 
     def clause(self, build: ClauseBuilder) -> Clause:
-        return {"match_all": {}}
+        starts = self.stay.possible_starts(day_number(build.search.today))
+        is_bookable = f"bookableStart(doc, params.starts, params.nights) != {NOT_BOOKABLE}"
+        return holds(build.script(is_bookable, starts=starts, nights=self.stay.nights))
 
     def _stays(self) -> str:
         within = f"within {count_noun(self.stay.flex_days, 'day')} of {long_date(self.stay.check_in)}"

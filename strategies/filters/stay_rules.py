@@ -7,7 +7,7 @@ from strategies.base.arrays import Column, Mask
 from strategies.base.phrases import count_noun, format_figure, long_date
 from strategies.booking import rules
 from strategies.candidates import Candidates
-from strategies.filters.clauses import Clause, ClauseBuilder, RemainingHomes, holds
+from strategies.filters.clauses import Clause, ClauseBuilder, RemainingHomes, all_of, holds, none_of
 from strategies.filters.stay import FixedDatesFilter
 from strategies.index.catalog import Catalog
 from strategies.search import Search
@@ -15,6 +15,11 @@ from strategies.search import Search
 # In Painless, the check-in night's limit, else the home's own.
 MINIMUM_STAY = "minimum(doc, params.night)"
 MAXIMUM_STAY = "maximum(doc, params.night)"
+
+
+def _unless(may_fail: Clause, fails: dict[str, Any]) -> Clause:
+    """Match homes for which the script `fails` is false. It runs only on those that match `may_fail`."""
+    return none_of(all_of(may_fail, holds(fails)))
 
 
 class StayRuleFilter(FixedDatesFilter):
@@ -36,8 +41,9 @@ class LongEnough(StayRuleFilter):
         return rules.is_long_enough(homes.catalog, homes.rows, homes.slots, self.stay.start, self.stay.nights)
 
     def clause(self, build: ClauseBuilder) -> Clause:
-        expression = f"{MINIMUM_STAY} <= params.nights"
-        return holds(build.script(expression, night=self.stay.start, nights=self.stay.nights))
+        night, nights = self.stay.start, self.stay.nights
+        is_too_short = build.script(f"{MINIMUM_STAY} > params.nights", night=night, nights=nights)
+        return _unless(build.in_range("longest_minimum", gt=nights), is_too_short)
 
     def reason(self, home: Candidates) -> str:
         minimum = format_figure(float(self._minimum(home)[0]))
@@ -65,8 +71,9 @@ class ShortEnough(StayRuleFilter):
         )
 
     def clause(self, build: ClauseBuilder) -> Clause:
-        expression = f"{MAXIMUM_STAY} >= params.nights"
-        return holds(build.script(expression, night=self.stay.start, nights=self.stay.nights))
+        night, nights = self.stay.start, self.stay.nights
+        is_too_long = build.script(f"{MAXIMUM_STAY} < params.nights", night=night, nights=nights)
+        return _unless(build.in_range("shortest_maximum", lt=nights), is_too_long)
 
     def reason(self, home: Candidates) -> str:
         maximum = count_noun(int(self._maximum(home)[0]), "night")
@@ -92,7 +99,8 @@ class OpenToArrival(StayRuleFilter):
         return rules.may_arrive(homes.catalog, homes.slots, self.stay.start)
 
     def clause(self, build: ClauseBuilder) -> Clause:
-        return {"match_all": {}}
+        is_closed = build.script("!mayArrive(doc, params.day)", day=self.stay.start)
+        return _unless({"exists": {"field": "nightly_closed_to_arrival"}}, is_closed)
 
     def reason(self, home: Candidates) -> str:
         return f"Takes no arrivals on {long_date(self.stay.check_in)}"
@@ -112,7 +120,8 @@ class OpenToDeparture(StayRuleFilter):
         return rules.may_depart(homes.catalog, homes.slots, self.stay.stop)
 
     def clause(self, build: ClauseBuilder) -> Clause:
-        return {"match_all": {}}
+        is_closed = build.script("!mayDepart(doc, params.day)", day=self.stay.stop)
+        return _unless({"exists": {"field": "nightly_closed_to_departure"}}, is_closed)
 
     def reason(self, home: Candidates) -> str:
         return f"Allows no departures on {long_date(self.stay.check_out)}"

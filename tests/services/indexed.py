@@ -9,15 +9,18 @@ from models import HomeRow, MarketRow, PriorityRow
 from models.reposts import PhotosRow
 from models.traffic import TrafficRow
 from rankdesk.core.actors import SYSTEM
-from rankdesk.search.opensearch import exclusions, ranking
+from rankdesk.search.opensearch import alternatives, exclusions, ranking
 from rankdesk.search.opensearch.queries import clauses_of, uses_keyword_relevance
+from rankdesk.search.results import results_of
 from rankdesk.tracking.revenue.refreshing import refresh
+from strategies.alternatives import alternatives_to
 from strategies.engine import rank
 from strategies.explain import why_empty
 from tests.strategies.builders import priorities_of
 from tests.support.stock import add_homes
 
 ODD = "it's \"odd\". {} = 'x'); //"  # the name of an attribute
+SHOWN = ("min_nights", "max_nights")  # a hit's own limits, which must not change the dates that it offers
 SIZES = [None, 0, -3, 12.5, "40", "large", 1e30]
 
 
@@ -33,7 +36,7 @@ def add_world(desk, world, place):
     with desk.write(SYSTEM, "import") as write:
         session, revision = write.session, write.revision
         for name, settings in world.markets.items():
-            own = {key: settings[key] for key in ("time_zone", "currency", "needs_calendar")}
+            own = {key: settings[key] for key in ("time_zone", "currency", "needs_calendar", "service_fee")}
             session.execute(update(MarketRow).filter_by(name=f"{place} {name}").values(own))
         further = [{"id": one["id"], "attributes": {ODD: random.choice(SIZES)}} for one in world.homes[::2]]
         session.execute(update(HomeRow), [one | {"revision": revision} for one in further])
@@ -75,7 +78,7 @@ def assert_same(index, catalog, strategy, search, depth=None):
     clauses = clauses_of(search, index.markets)
     expected, got = (
         rank(catalog, strategy, search, depth),
-        ranking.rank(index, strategy, search, clauses, depth, ()),
+        ranking.rank(index, strategy, search, clauses, depth, SHOWN),
     )
     about = strategy, search
     assert got.total == expected.total, about
@@ -88,9 +91,11 @@ def assert_same(index, catalog, strategy, search, depth=None):
         assert len(set(got.home_ids)) == len(expected.home_ids)
     else:
         assert got.home_ids == expected.home_ids, about
-        assert got.miles.tolist() == expected.miles.tolist()
+        assert results_of(got, 0, ["price"]) == results_of(expected, 0, ["price"]), about
+        np.testing.assert_array_equal(got.homes.values("price"), expected.homes.values("price"))
     assert np.array_equal(got.rings, expected.rings)
     assert got.is_shuffled == expected.is_shuffled
     if not got.total:
         assert exclusions.why_empty(index, strategy, search, clauses) == why_empty(expected), about
+    assert alternatives.alternatives_to(index, got) == alternatives_to(expected), about
     return got.total

@@ -194,6 +194,7 @@ def test_its_script_uses_its_weight_and_the_values_that_it_reads(signal):
     script = signal.painless(replace(INPUTS, value=lambda name: used.add(name) or INPUTS.value(name)))
     assert used == set(signal.reads)
     assert script != signal.model_copy(update={"weight": 2 * signal.weight}).painless(INPUTS)
-    (body,) = ring_bodies(Strategy(signals=[signal]), everyone().search, [], MarketStatistics({}))
+    homes = everyone()
+    (body,) = ring_bodies(Strategy(signals=[signal]), homes.search, [], MarketStatistics({}), homes.catalog)
     sent = body["sort"][0]["_script"]["script"]
     assert script in sent["source"] and set(re.findall(r"params\.(\w+)", script)) <= sent["params"].keys()

@@ -10,7 +10,7 @@ from typing import Any
 
 from rankdesk.core.errors import RankdeskError
 from rankdesk.search.opensearch.documents import LABELLED, MAPPING, label_term, number_field
-from rankdesk.search.opensearch.scripts import INFINITY, MILES, script
+from rankdesk.search.opensearch.scripts import INFINITY, MILES, price_params, script, value_expression
 from strategies.base.arrays import QUANTUM
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.geo import Point
@@ -33,6 +33,9 @@ class IndexClauses:
 
     def in_range(self, field: str, **ends: float) -> Clause:
         _require(field, field in MAPPING["properties"], "number")
+        if field == "price" and self.search.priced_stay:
+            params = price_params(self.search, self.markets) | {"ends": _inclusive(**ends)}
+            return holds(script(f"inRange({value_expression(field)}, params.ends)", params))
         return in_range(number_field(field, self.search.market.currency), **ends)
 
     def labelled(self, field: str, value: str) -> Clause:
@@ -49,6 +52,13 @@ class IndexClauses:
 def _require(field: str, is_indexed: bool, noun: str) -> None:
     if not is_indexed and not field.startswith(ATTRIBUTE_PREFIX):
         raise RankdeskError(f"OpenSearch cannot run a filter on “{field}”: the index has no such {noun}.")
+
+
+def _inclusive(
+    gte: float = -INFINITY, gt: float = -math.inf, lte: float = INFINITY, lt: float = math.inf
+) -> list[float]:
+    """Return the lowest and the highest number of a range, both finite."""
+    return [max(gte, math.nextafter(gt, math.inf)), min(lte, math.nextafter(lt, -math.inf))]
 
 
 def in_range(field: str, **ends: float) -> Clause:

@@ -9,28 +9,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time
 from functools import lru_cache
-from itertools import pairwise
 from zoneinfo import ZoneInfo
 
-import numpy as np
 import orjson
 
+from rankdesk.search.opensearch.calendar_fields import CALENDAR_MAPPING, calendar_fields
 from rankdesk.search.opensearch.cluster import Json
-from strategies.base.arrays import Column, Ints, day_number, day_of
+from strategies.base.arrays import Ints, day_number, day_of
 from strategies.base.fields import ATTRIBUTE_PREFIX, FIELDS, FLAGS, PUBLIC_HOME_FIELDS
 from strategies.base.markets import Market
 from strategies.filters import OPTION_FILTERS
-from strategies.index.calendar import Calendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import COMPUTED_COLUMNS
-from strategies.index.nights import NIGHTS_PER_WORD, Bitmap
 from strategies.index.priorities import UNBOUNDED_DAY
 from strategies.index.text import fold, tokenize
 from strategies.values import DERIVED_VALUES, attribute_number, is_money, values_of
 
 CHUNK_HOMES = 2000
 MAX_ID_BYTES = 512  # bytes, in OpenSearch
-MINIMUM_BITS = 16
 DATED_BITS = 40
 LAST_DAY = day_number(date.max) - 2
 
@@ -70,10 +66,7 @@ MAPPING: Json = {
         "labels": _TERMS,
         "words": _TERMS | {"index_options": "freqs"},
         "word_count": {"type": "integer", "index": False},
-        "blocked": {"type": "integer_range", "doc_values": False},
-        "first_night": {"type": "integer"},
-        "last_night": {"type": "integer"},
-        "minimums": {"type": "long", "index": False},
+        **CALENDAR_MAPPING,
         "dated": {"type": "long", "index": False},
     },
 }
@@ -116,7 +109,7 @@ def build_documents(catalog: Catalog, rows: Ints) -> Iterator[tuple[str, Json]]:
         # Adding 0 rids a number of its sign where it is -0, which Lucene would put below 0.
         columns = {name: (column.take(chunk) + 0.0).tolist() for name, column in numbers.items()}
         columns |= {name: homes[name].take(chunk).tolist() for name in others}
-        columns |= _calendar_fields(catalog.calendar, homes["slot"].take(chunk))
+        columns |= calendar_fields(catalog, chunk)
         for row, cells in zip(chunk.tolist(), zip(*columns.values(), strict=True), strict=True):
             home = {
                 name: value
@@ -171,42 +164,3 @@ def _encode_priorities(priorities: list[tuple[int, ...]], zone: ZoneInfo) -> lis
         nights = 0 if first_night == -UNBOUNDED_DAY else max(first_night, 1), max(last_night, 0)
         numbers += [score, midnight(first_day), midnight(last_day + 1), *nights]
     return [index << DATED_BITS | number for index, number in enumerate(numbers)]
-
-
-def _calendar_fields(calendar: Calendar, slots: Ints) -> dict[str, list[object]]:
-    """Build the calendar fields, each as a list with an item for each slot.
-
-    `blocked` holds runs of blocked nights, and `minimums` each change of the minimum stay, with its night in
-    the high bits.
-    """
-    flags, first = _unpack_bitmap(calendar.blocked, slots)
-    homes, edges = np.diff(flags, axis=1, prepend=False, append=False).nonzero()
-    runs = [{"gte": start, "lt": stop} for start, stop in (edges + first).reshape(-1, 2).tolist()]
-
-    minimums = calendar.rules["min_nights"]
-    flags, first = _unpack_bitmap(minimums.changes, slots)
-    owners, nights = flags.nonzero()
-    indexes = (
-        minimums.firsts.take(slots.take(owners)) + 1 + np.arange(len(owners)) - owners.searchsorted(owners)
-    )
-    changes = (nights + first) << MINIMUM_BITS | minimums.values.take(indexes)
-
-    def by_home(items: list[object], owners: Ints) -> list[object]:
-        cuts = owners.searchsorted(np.arange(len(slots) + 1)).tolist()
-        return [items[start:stop] or None for start, stop in pairwise(cuts)]
-
-    return {
-        "blocked": by_home(list(runs), homes[::2]),
-        "minimums": by_home(changes.tolist(), owners),
-        "first_night": calendar.first_night.take(slots).tolist(),
-        "last_night": calendar.last_night.take(slots).tolist(),
-    }
-
-
-def _unpack_bitmap(bitmap: Bitmap, slots: Ints) -> tuple[Column, int]:
-    """Unpack a bitmap to a row a slot and a column a night. Also returns the night of the first column."""
-    first, last = min(bitmap, default=0), max(bitmap, default=0)
-    packed = np.zeros((len(slots), last - first + 1), "<u8")
-    for number, bits in bitmap.items():
-        packed[:, number - first] = bits.take(slots)
-    return np.unpackbits(packed.view(np.uint8), axis=1, bitorder="little").view(bool), first * NIGHTS_PER_WORD

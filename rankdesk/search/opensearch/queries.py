@@ -59,7 +59,7 @@ def clauses_of(search: Search, catalog: Catalog, area: Json | None = None) -> li
 
 
 def ring_bodies(
-    strategy: Strategy, search: Search, clauses: list[Json], statistics: MarketStatistics
+    strategy: Strategy, search: Search, clauses: list[Json], statistics: MarketStatistics, markets: Catalog
 ) -> list[Json]:
     """Build a request for each ring, from the inside out, as far as the area reaches.
 
@@ -74,13 +74,11 @@ def ring_bodies(
         "guests": search.guests,
         "stay": search.stay and [search.stay.start, search.stay.stop],
         **{f"{name}_field": number_field(name, search.market.currency) for name in MONEY},
+        **scripts.price_params(search, markets),
         "mean_ratings": {str(market): mean for market, mean in statistics.mean_ratings.items()},
     }
     uses_bm25 = uses_keyword_relevance(strategy, search)
-    sort = [
-        {"_script": {"type": "number", "order": order, "script": scripts.script(key, params)}}
-        for key, order in scripts.sort_keys(strategy, uses_bm25)
-    ]
+    sort = [scripts.script_sort(key, order, params) for key, order in scripts.sort_keys(strategy, uses_bm25)]
     queries = _rings(strategy, search, clauses)
     if uses_bm25:
         bm25_params = {"usual_length": statistics.average_length, "rarities": statistics.idfs}
@@ -115,7 +113,8 @@ def export_requests(query: Query, size: int | None = None, *, without_rules: boo
             f"No query can hold the page rules of {query.version.label}: "
             f"{join_with_and([rule.label for rule in strategy.rules])}. Rankdesk's API runs them on the hits."
         )
-    bodies = ring_bodies(strategy, search, clauses_of(search, catalog), MarketStatistics.of(catalog, search))
+    statistics = MarketStatistics.of(catalog, search)
+    bodies = ring_bodies(strategy, search, clauses_of(search, catalog), statistics, catalog)
     bodies = [{"size": size, "track_total_hits": True, "_source": False, **body} for body in bodies]
     if not strategy.onion:
         return [{"ring": None, "take": None, "body": bodies[0]}]

@@ -11,17 +11,19 @@ from typing import Any
 
 from rankdesk.search.opensearch.documents import (
     DATED_BITS,
-    MINIMUM_BITS,
     MONEY,
     NUMBERS,
     PER_HOME_DERIVED,
     number_field,
 )
+from rankdesk.search.opensearch.stay_scripts import STAY_FUNCTIONS, priced_stay_param
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.geo import EARTH_RADIUS_MILES
+from strategies.index.catalog import Catalog
 from strategies.index.homes import RPV_DAYS
 from strategies.index.priorities import UNBOUNDED_DAY
 from strategies.relevance import K1, B
+from strategies.search import Search
 from strategies.signals.base import BaseSignal
 from strategies.signals.painless import PainlessInputs
 from strategies.sorts import SORTS
@@ -51,6 +53,7 @@ FUNCTIONS = {
           return {2 * EARTH_RADIUS_MILES!r} * Math.asin(Math.min(1.0, chord));
         }}""",
     "between": "boolean between(double x, List edges) { return x > edges[0] && x <= edges[1]; }",
+    "inRange": "boolean inRange(double x, List ends) { return x >= ends[0] && x <= ends[1]; }",
     "part": f"long part(List dated, int at) {{ return (long) dated.get(at) & {2**DATED_BITS - 1}L; }}",
     "priority": f"""
         double priority(Map doc, double now, def stay) {{
@@ -71,15 +74,7 @@ FUNCTIONS = {
         double mean(Map doc, Map means) {
           return (double) means.getOrDefault(Long.toString(doc['market'].value), Double.NaN);
         }""",
-    "minimum": f"""
-        double minimum(Map doc, long night) {{
-          long own = 0;
-          for (long change : (List) doc.get('minimums')) {{
-            if (change >> {MINIMUM_BITS} > night) break;
-            own = change & {2**MINIMUM_BITS - 1};
-          }}
-          return own > 0 ? own : known(value(doc, 'min_nights'), 0.0);
-        }}""",
+    **STAY_FUNCTIONS,
     "inside": """
         boolean inside(Map doc, List corners, double west, double east) {
           double x = doc['longitude'].value, y = doc['latitude'].value;
@@ -133,6 +128,14 @@ def _link_source(expression: str) -> tuple[str, tuple[str, ...]]:
     return source, tuple(dict.fromkeys(re.findall(r"params\.(\w+)", source)))
 
 
+def price_params(search: Search, catalog: Catalog) -> dict[str, Any]:
+    """Return the `params` that the price's expression reads. Of the catalog, only the markets are read."""
+    return {
+        "price_field": number_field("price", search.market.currency),
+        "priced_stay": priced_stay_param(search, catalog),
+    }
+
+
 def unsupported_signals(strategy: Strategy) -> list[str]:
     """Return the labels of the signals that OpenSearch cannot run."""
     return [signal.label for signal in strategy.signals if not _has_script(signal)]
@@ -146,12 +149,21 @@ def sort_keys(strategy: Strategy, is_multiplied: bool) -> tuple[tuple[str, str],
     """
     if strategy.sort:
         sort = SORTS[strategy.sort]
-        unknown, order = (-INFINITY, "desc") if sort.highest_first else (INFINITY, "asc")
-        keys = [(f"known({value_expression(name)}, {unknown})", order) for name in sort.values]
+        keys = [value_key(name, "desc" if sort.highest_first else "asc") for name in sort.values]
     else:
         total = " + ".join(_points(signal) for signal in strategy.signals)
         keys = [(f"({total}) * _score" if is_multiplied else total, "desc")]
     return tuple((f"rounded({key})", order) for key, order in (*keys, (MILES, "asc")))
+
+
+def value_key(name: str, order: str) -> tuple[str, str]:
+    """Return the expression and direction that sort by a value, with unknown ones last."""
+    return f"known({value_expression(name)}, {INFINITY if order == 'asc' else -INFINITY})", order
+
+
+def script_sort(key: str, order: str, params: dict[str, Any]) -> dict[str, Any]:
+    """Make an entry of a request's `sort` from an expression and a direction."""
+    return {"_script": {"type": "number", "order": order, "script": script(key, params)}}
 
 
 def _has_value(name: str) -> bool:
@@ -162,6 +174,8 @@ def value_expression(name: str) -> str:
     """Write the expression for one of a home's values, which is NaN where it is unknown."""
     if name in RPV_DAYS:
         return f"rpv(doc, '{name}', params.now)"
+    if name == "price":
+        return "price(doc, params.price_field, params.priced_stay)"
     if name in MONEY:
         return f"value(doc, params.{name}_field)"
     return MARKET_VALUE_SCRIPTS.get(name) or f"value(doc, '{number_field(name)}')"

@@ -9,6 +9,7 @@ from typing import TypeVar
 from rankdesk.core.errors import FieldError, UnavailableError
 from rankdesk.inventory.places.lookup import possible_area_names
 from rankdesk.search.opensearch import exclusions
+from rankdesk.search.opensearch.alternatives import alternatives_to
 from rankdesk.search.opensearch.clauses import IndexClauses, labelled
 from rankdesk.search.opensearch.cluster import Cluster, Json
 from rankdesk.search.opensearch.hits import BY_ID, IndexChangedError, catalog_of, fetch_hits
@@ -17,6 +18,7 @@ from rankdesk.search.opensearch.ranking import Index, rank
 from rankdesk.search.opensearch.servable import why_unservable
 from rankdesk.search.searches import Query
 from rankdesk.store.catalog.snapshot import Snapshot
+from strategies.alternatives import Alternatives
 from strategies.engine import Ranking
 from strategies.explain import Exclusion
 from strategies.filters.area import InArea
@@ -90,6 +92,9 @@ class IndexedQuery(Query):
         if ranking.total:
             return None
         return exclusions.why_empty(self.index, self.version.strategy, self.search, self._clauses)
+
+    def alternatives(self, ranking: Ranking) -> Alternatives | None:
+        return alternatives_to(self.index, ranking, self.area)
 
     def restricted_to(self, ids: list[str], within: SearchArea | None) -> "IndexedQuery":
         """Restrict the query to the homes with these ids, and to the area `within` if one is given."""
