@@ -35,9 +35,9 @@ exec "$@"
 # Joins the home's server, and answers each line of SQL with its first value.
 CLIENT = """
 import sys
-from rankdesk.database.connection import connect
-from rankdesk.errors import RankdeskError
-from rankdesk.settings import Settings
+from rankdesk.core.database.connection import connect
+from rankdesk.core.errors import RankdeskError
+from rankdesk.core.settings import Settings
 try:
     with connect(Settings(home=sys.argv[1])) as engine:
         for line in sys.stdin:

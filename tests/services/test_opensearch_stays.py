@@ -97,7 +97,7 @@ def test_generated_stays_are_priced_moved_and_explained_as_in_the_engine(desk):
         ({"no_departure": {night(3)}}, stay(0), 0),
         ({"no_arrival": {night(3)}, "no_departure": {night(0)}}, stay(0), 1),
         ({"blocked": {night(after) for after in range(-9, 9)}}, stay(0, flex_days=3), 0),
-        ({"min_nights": 30, "minimums": {night(-2): 1, night(2): 1}}, stay(0, flex_days=3), 1),
+        ({"min_nights": 30, "blocked": (), "minimums": {night(-2): 1, night(2): 1}}, stay(0, flex_days=3), 1),
         # Three nights at 199.99 are within a limit of 199.99, and half a cent rounds up.
         ({"price": 199.99}, stay(0, min_price=199.99, max_price=199.99), 1),
         ({"prices": {night(0): 100.005}}, stay(0, 1, max_price=100.009), 0),
