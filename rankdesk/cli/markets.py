@@ -1,6 +1,6 @@
 """`rankdesk market`: lists markets, changes their settings and deletes them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -30,9 +30,13 @@ def list_markets(output: FormatOption = Format.table) -> None:
     else:
         shown = ("name", "homes", "time_zone", "currency", "distance_unit", "lets_by")
         print_table(
-            ["Market", ">Homes", "Time zone", "Currency", "Unit", "Lets by the"],
-            ([row[name] for name in shown] for row in markets),
+            ["Market", ">Homes", "Time zone", "Currency", "Unit", "Lets by the", ">Service fee"],
+            ([*(row[name] for name in shown), _service_fee(row)] for row in markets),
         )
+
+
+def _service_fee(settings: dict[str, Any]) -> str:
+    return f"{settings['service_fee']:g}%" if settings["lets_by"] == "night" else ""
 
 
 @commands.command("set")
@@ -42,7 +46,7 @@ def set_settings(
         list[str], typer.Argument(metavar="SETTING=VALUE...", help="As `list --format json` names them.")
     ],
 ) -> None:
-    """Change a market's settings, such as currency=EUR."""
+    """Change a market's settings, such as currency=EUR or service_fee=12."""
     from rankdesk.inventory.markets import edit_market
 
     if malformed := [pair for pair in settings if "=" not in pair]:

@@ -26,6 +26,7 @@ from strategies.index.text import fold
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 MIN_PAGE_SIZE, MAX_PAGE_SIZE = 5, 200
+MAX_SERVICE_FEE = 100  # percent
 MILE_COUNTRIES = ("US", "GB", "PR")
 LABELS = {
     "page_size": "number of homes on a page",
@@ -50,9 +51,15 @@ class MarketSettings(BaseModel):
     distance_unit: DistanceUnit
     lets_by: Period = "night"
     needs_calendar: bool | None = None
+    service_fee: float = Field(Market.service_fee, ge=0, le=MAX_SERVICE_FEE)
     page_size: int = Field(Market.page_size, ge=MIN_PAGE_SIZE, le=MAX_PAGE_SIZE)
     cluster_radius: int = Field(Market.cluster_radius, ge=40, le=160)
     cluster_last_zoom: int = Field(Market.cluster_last_zoom, ge=8, le=20)
+
+    @field_validator("service_fee", mode="before")
+    @classmethod
+    def _without_percent_sign(cls, fee: Any) -> Any:
+        return fee.strip().removesuffix("%") if isinstance(fee, str) else fee
 
     @field_validator("time_zone")
     @classmethod
@@ -129,6 +136,8 @@ def edit_market(
         changed = write_settings(write, market, changes, seen or {})
         if {"latitude", "longitude"} & set(changed):
             _check_centre(write.session, market)
+        if "service_fee" in changed and market.service_fee and market.lets_by == "month":
+            raise RankdeskError("Nothing was saved. A market that lets by the month has no service fee.")
         return changed
 
 

@@ -6,7 +6,7 @@ from rankdesk.core.errors import ConflictError, RankdeskError
 from rankdesk.inventory.markets import edit_market, market_settings_of, rename_areas
 from rankdesk.merchandising.history import undo
 from tests.strategies.builders import CENTRE, home
-from tests.support.stock import add_homes, order_of
+from tests.support.stock import add_homes, order_of, query_of
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,9 @@ def test_moving_the_centre_moves_a_search_of_the_whole_market(desk, actor):
         ({"name": "MEMPHIS"}, "already a market"),
         ({"name": " "}, "name"),
         ({"cluster_radius": 5}, "cluster_radius"),
+        ({"service_fee": 101}, "service_fee"),
+        ({"service_fee": "-1%"}, "service_fee"),
+        ({"service_fee": 10, "lets_by": "month"}, "by the month has no service fee"),
         ({"colour": "red"}, "colour"),
     ],
 )
@@ -64,6 +67,21 @@ def test_areas_given_one_name_become_one_place(desk, actor):
     assert sorted(order_of(desk, place="centre", radius_miles=1.1)) == ["a", "b"]
     with pytest.raises(RankdeskError, match="renamed “37203” to “Centre”"):
         rename_areas(desk, actor, "Nashville", {"37203": "Again"})
+
+
+def test_a_service_fee_reaches_a_running_search_and_can_be_undone(desk, actor, command):
+    add_homes(desk, [home("a", price=100, cleaning_fee=40)])
+
+    def total():
+        return query_of(desk, check_in="2040-06-01", check_out="2040-06-03").run().homes.quotes().totals[0]
+
+    assert total() == 240
+    assert command("market", "set", "Nashville", "service_fee=12.5%").code == 0
+    assert total() == 270
+    assert "12.5%" in command("market", "list").out
+    assert "Changed the service fee of Nashville" in command("history").out
+    undo(desk, actor, desk.snapshot().revision)
+    assert total() == 240
 
 
 def stored_need(desk):

@@ -13,9 +13,14 @@ def test_a_markets_settings_and_area_names_are_edited(page, console, desk):
     visit(page, f"{console.url}/markets")
     enter(page, "Name", "Music City")
     choose(page, "Distances in", "Kilometres")
+    enter(page, "Service fee (%)", 12.25)
     press(page, "Save settings")
     expect(page.get_by_role("combobox", name="Market")).to_have_value("Music City")
-    assert desk.snapshot().market("Music City").distance_unit == "km"
+    market = desk.snapshot().market("Music City")
+    assert (market.distance_unit, market.service_fee) == ("km", 12.25)
+    choose(page, "Homes are let by", "The month")
+    press(page, "Save settings")
+    expect(page.get_by_label("Service fee (%)", exact=True)).to_be_hidden()
 
     type_in_cell(page.get_by_test_id("stDataFrame"), 0, 400, "Downtown")
     press(page, "Save names")

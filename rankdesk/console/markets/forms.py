@@ -18,6 +18,7 @@ from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.market_deletion import delete_market, preview_deletion
 from rankdesk.inventory.markets import (
     MAX_PAGE_SIZE,
+    MAX_SERVICE_FEE,
     MIN_PAGE_SIZE,
     edit_market,
     market_settings_of,
@@ -117,6 +118,18 @@ def settings_form(market: Market) -> None:
                 labels=PERIODS,
                 help="By the month, searches have a move-in date, and the stored prices count as monthly.",
             )
+            if form.seen["lets_by"] == "night":
+                field(
+                    st.number_input,
+                    "Service fee (%)",
+                    "service_fee",
+                    min_value=0.0,
+                    max_value=float(MAX_SERVICE_FEE),
+                    step=0.5,
+                    format="%.10g",
+                    required=True,
+                    help="Added to the nights and fees of every stay, in the total that guests see.",
+                )
         field(
             st.checkbox,
             "Homes with no calendar cannot be booked",

@@ -110,7 +110,7 @@ def market_from_row(row: MarketRow) -> Market:
         former_names=tuple(row.former_names or ()),
         lets_by=cast(Period, row.lets_by),
         needs_calendar=bool(row.needs_calendar),
-        service_fee=row.service_fee or 0,
+        service_fee=row.service_fee or 0.0,
     )
 
 
