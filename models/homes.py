@@ -72,6 +72,8 @@ class HomeRow(Base):
         reviews: Mapped[int | None]
         owner_id: Mapped[str | None]
         address: Mapped[str | None]
+        min_nights: Mapped[int | None]
+        max_nights: Mapped[int | None]
         listed_on: Mapped[date | None]
         active: Mapped[bool]
         gender: Mapped[str | None]

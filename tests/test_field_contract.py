@@ -48,6 +48,10 @@ def samples(field):
         return POSITION[field.name], round(POSITION[field.name] + 0.01, 2)
     if field.choices:
         return field.choices[:2]
+    if field.parser == "link":
+        return "https://example.com/first", "https://example.com/second"
+    if field.name == "max_nights":  # above both minimums
+        return 14, 28
     if field.python_type in (int, float):
         step = 1 if field.kind == "whole" else min(1.25, (field.highest - field.lowest) / 4)
         return field.python_type(field.lowest + step), field.python_type(field.lowest + 2 * step)

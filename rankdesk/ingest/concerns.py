@@ -51,15 +51,24 @@ def is_from_inside_airbnb(layout: Layout) -> bool:
     return INSIDE_AIRBNB_HEADERS.issubset(map(header_key, layout.header))
 
 
-def check_currency(table: Table, market: MarketRow, field: str, rows: Mask, *, is_new: bool = False) -> None:
+def check_currency(
+    table: Table,
+    market: MarketRow,
+    field: str,
+    rows: Mask,
+    *,
+    is_new: bool = False,
+    names_column: bool = False,
+) -> None:
     """Add a concern if the amounts in some rows are marked with another currency than the market's."""
     sign = table.currency(field, rows)
     if not sign or same_currency(sign, market.currency):
         return
     # Inside Airbnb writes $ for every currency, and a new market's first file may be made from its files.
     if sign != "$" or not (is_new or is_from_inside_airbnb(table.layout)):
+        where = f" in “{table.title(field)}”" if names_column else ""
         table.concerns.append(
-            f"Its amounts are marked {sign}, but those of {market.name} are in {market.currency}. "
+            f"Its amounts{where} are marked {sign}, but those of {market.name} are in {market.currency}. "
             "They would be stored as they are, not converted."
         )
 

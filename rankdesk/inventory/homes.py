@@ -1,33 +1,51 @@
 """Validate a home's details as a person or the API gives them, and edit one home."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from functools import cache, partial
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, create_model
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
 from rankdesk.core.actors import Actor
+from rankdesk.core.database.bulk import is_among
 from rankdesk.core.edits import as_json, fields_to_write, last_editor
 from rankdesk.core.errors import RankdeskError, validating
 from rankdesk.inventory.patches import HomePatches
 from rankdesk.inventory.places.lookup import coordinate_mistake
 from rankdesk.store.desk import Desk, Write
-from strategies.base.fields import FIELDS, HomeField
+from strategies.base.fields import FIELDS, SMALLEST_DISCOUNT, WEB_ADDRESS, HomeField
 from strategies.base.geo import Point
-from strategies.base.phrases import join_with_and
+from strategies.base.phrases import count_noun, join_with_and
 
 EDITABLE = {name: field for name, field in FIELDS.items() if name != "id"}
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00\x1f]*$")]
 
 
+def _require_link(text: str) -> str:
+    if text and not re.fullmatch(WEB_ADDRESS, text):
+        raise ValueError("should be a web address that starts with https:// or http://")
+    return text
+
+
+def _require_percent(discount: float) -> float:
+    if 0 < discount < SMALLEST_DISCOUNT:
+        raise ValueError(f"should be in percent, such as 10 for 10% off, not {discount:g}")
+    return discount
+
+
 def _type_of(field: HomeField) -> Any:
     if field.choices:
         return Literal[field.choices]
+    if field.parser == "link":
+        return Annotated[Text, AfterValidator(_require_link)]
     if field.python_type in (int, float):
-        return Annotated[field.python_type, Field(ge=field.lowest, le=field.highest)]
+        number: Any = Annotated[field.python_type, Field(ge=field.lowest, le=field.highest)]
+        return Annotated[number, AfterValidator(_require_percent)] if field.parser == "discount" else number
     return {"text": Text, "tags": list[Text]}.get(field.kind, field.python_type)
 
 
@@ -80,7 +98,25 @@ def edit_home(
         changed = write_details(write, home_id, changes, seen or {})
         if {"latitude", "longitude"} & set(changed):
             _check_coordinates(write.session, write.session.get_one(HomeRow, home_id))
+        if {"min_nights", "max_nights"} & set(changed):
+            _check_stay_limits(write.session, home_id)
         return changed
+
+
+def homes_with_crossed_limits(session: Session, home_ids: Collection[str]) -> list[str]:
+    """Return those of these homes whose maximum stay is below their minimum, in order of id."""
+    is_crossed = HomeRow.max_nights < HomeRow.min_nights
+    query = select(HomeRow.id).join(MarketRow).where(is_among(HomeRow.id, home_ids), is_crossed)
+    return list(session.scalars(query.where(MarketRow.lets_by == "night").order_by(HomeRow.id)))
+
+
+def _check_stay_limits(session: Session, home_id: str) -> None:
+    if homes_with_crossed_limits(session, [home_id]):
+        home = session.get_one(HomeRow, home_id)
+        raise RankdeskError(
+            f"Nothing was saved. A maximum stay of {count_noun(home.max_nights or 0, 'night')} is below the "
+            f"minimum of {home.min_nights:,}, so nobody could book the home."
+        )
 
 
 def _check_coordinates(session: Session, home: HomeRow) -> None:
@@ -122,7 +158,7 @@ def write_details(
 
 
 def _label(name: str) -> str:
-    return EDITABLE[name].label.lower()
+    return EDITABLE[name].noun
 
 
 def _summary(home_id: str, changed: Mapping[str, Any]) -> str:

@@ -15,6 +15,9 @@ from strategies.base.arrays import Column, Floats, day_number, day_of
 
 Kind = Literal["text", "number", "whole", "money", "date", "flag", "tags"]
 Visibility = Literal["staff", "owners", "public"]
+Parser = Literal["id", "code", "rating", "discount", "link", "latitude", "longitude"]
+# The parts of the edit form, in its order.
+Section = Literal["Pricing", "Stays", "The home", "Location", "Listing", "Track record"]
 
 PYTHON_TYPES: dict[Kind, Any] = {
     "text": str,
@@ -29,6 +32,10 @@ GENDERS = ("women", "men", "any")
 
 # Signals name a further column of a home as `attributes.<column>`.
 ATTRIBUTE_PREFIX = "attributes."
+# What a "link" must match in full, so that a page can offer it as one.
+WEB_ADDRESS = r"(?i:https?)://[^\s/?#]+(?:[/?#][^\x00-\x1f]*)?"
+# In percent. A smaller discount is a fraction or a multiplier given by mistake.
+SMALLEST_DISCOUNT = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +48,9 @@ class HomeField:
     _: KW_ONLY
     # With "owners", an owner's report may compare it with other homes'. With "public", the API gives it too.
     visibility: Visibility = "staff"
+    section: Section = "The home"
+    hint: str = ""  # what the edit form says of it besides its label
+    is_nightly: bool = False  # it applies only where homes are let by the night
 
     lowest: float = 0
     highest: float = 1_000_000_000
@@ -56,7 +66,13 @@ class HomeField:
     vague_headers: str = ""  # taken only if the column's first cells read well
     units: str = ""  # a pattern for what may follow a number in a cell
     words: Mapping[str, Any] = field(default_factory=dict)  # cells that stand for a number, flag or choice
-    parser: Literal["id", "code", "rating", "latitude", "longitude"] | None = None  # if not its kind's
+    parser: Parser | None = None  # if not its kind's
+    lenient: bool = False  # a cell that cannot be read is passed over with a warning, and its row imported
+
+    @property
+    def noun(self) -> str:
+        """The label as it stands inside a sentence."""
+        return self.label[0].lower() + self.label[1:]
 
     @property
     def is_numeric(self) -> bool:
@@ -108,9 +124,12 @@ def _synonyms_for(value: Any, words: str) -> dict[str, Any]:
 
 
 _STARS = r"stars?|★|%|(?:/|out of) ?(?:5|10|100)"
+_GUESTS = "guests?|people|persons?|pax"
+_NO_FEE = _synonyms_for(0, "free, included, incl, incl., no fee, no charge")
+_PERCENT = "(?:%|percent|pct)(?: off)?"
 
-# Exports and the edit form keep this order. Inside Airbnb's `host_since`, `last_scraped` and `street` look
-# like headers for `listed_on`, `confirmed_on` and `address`, and are not.
+# Exports and each section of the edit form keep this order. Inside Airbnb's `host_since`, `last_scraped`
+# and `street` look like headers for `listed_on`, `confirmed_on` and `address`, and are not.
 _DECLARED = (
     HomeField("id", "Id", "text", required=True, parser="id"),
     HomeField(
@@ -125,6 +144,7 @@ _DECLARED = (
         "Area",
         "text",
         visibility="public",
+        section="Location",
         is_category=True,
         headers="neighbourhood cleansed, neighborhood cleansed, area, listing neighbourhood, "
         "listing neighborhood, neighbourhood, neighborhood, neighbourhood name, neighborhood name, district, "
@@ -136,6 +156,7 @@ _DECLARED = (
         "Latitude",
         "number",
         visibility="public",
+        section="Location",
         lowest=-90,
         highest=90,
         required=True,
@@ -147,6 +168,7 @@ _DECLARED = (
         "Longitude",
         "number",
         visibility="public",
+        section="Location",
         lowest=-180,
         highest=180,
         required=True,
@@ -162,7 +184,7 @@ _DECLARED = (
         headers="accommodates, sleeps, max guests, maximum guests, guests, max occupancy, person capacity, "
         "num sleep, number of guests, no of guests, of guests, max accommodation, max accomodation, "
         "accomodates, guest capacity, max persons",
-        units="guests?|people|persons?|pax",
+        units=_GUESTS,
     ),
     HomeField(
         "bedrooms",
@@ -181,14 +203,18 @@ _DECLARED = (
         "number",
         visibility="public",
         highest=10_000,
-        headers="bathroom, baths, bathroom count, number of bathrooms, num bathrooms",
-        units="(?:shared |private )?(?:bathrooms?|baths?|ba)",
+        headers="bathroom, baths, bathroom count, bathrooms count, number of bathrooms, num bathrooms, "
+        "no of bathrooms, of bathrooms, bathrooms number, total bathrooms",
+        units="(?:shared |private |full )?(?:bathrooms?|baths?|ba)",
+        words=_synonyms_for(0.5, "half-bath, half bath, shared half-bath, private half-bath"),
+        lenient=True,
     ),
     HomeField(
         "price",
         "Price",
         "money",
         visibility="public",
+        section="Pricing",
         highest=1e12,
         headers="nightly price, price per night, nightly rate, rate per night, room price, base price, "
         "base rate, daily rate, prices, monthly rent, rent per month, rent, price per month",
@@ -199,35 +225,77 @@ _DECLARED = (
         "Cleaning fee",
         "money",
         visibility="public",
+        section="Pricing",
         highest=1e12,
-        headers="cleaning charge, cleaning cost, housekeeping fee",
+        hint="Charged once for each stay.",
+        is_nightly=True,
+        headers="cleaning fees, cleaning fee per stay, cleaning charge, cleaning price, final cleaning, "
+        "housekeeping fee",
+        units="(?:/|per|a) ?(?:stay|booking|reservation)",
+        words=_NO_FEE,
+        lenient=True,
     ),
     HomeField(
         "guests_included",
-        "Guests included in the price",
+        "Guests included",
         "whole",
         visibility="public",
+        section="Pricing",
         highest=10_000,
-        headers="included guests, base occupancy",
-        units="guests?|people|persons?|pax",
+        hint="How many may stay before the extra guest fee applies. If unknown, everyone.",
+        is_nightly=True,
+        headers="included guests, guests included in regular fee, base occupancy",
+        units=_GUESTS,
+        lenient=True,
     ),
     HomeField(
         "extra_guest_fee",
-        "Fee for each extra guest, a night",
+        "Extra guest fee",
         "money",
         visibility="public",
+        section="Pricing",
         highest=1e12,
+        hint="Charged each night, for each guest beyond those included.",
+        is_nightly=True,
         headers="extra people, extra person fee, additional guest fee, price for extra person",
+        units="(?: ?(?:/|per|a) ?(?:night|guest|person))+|pp(?:pn)?",
+        words=_NO_FEE,
+        lenient=True,
     ),
-    HomeField("weekly_discount", "Weekly discount, %", "number", visibility="public", highest=100, units="%"),
     HomeField(
-        "monthly_discount", "Monthly discount, %", "number", visibility="public", highest=100, units="%"
+        "weekly_discount",
+        "Weekly discount",
+        "number",
+        visibility="public",
+        section="Pricing",
+        hint="Taken off the nights of a stay of 7 to 27 nights.",
+        is_nightly=True,
+        highest=100,
+        headers="weekly discount percent, weekly discount percentage, weekly discount pct",
+        units=_PERCENT,
+        parser="discount",
+        lenient=True,
+    ),
+    HomeField(
+        "monthly_discount",
+        "Monthly discount",
+        "number",
+        visibility="public",
+        section="Pricing",
+        hint="Taken off the nights of a stay of 28 nights or more.",
+        is_nightly=True,
+        highest=100,
+        headers="monthly discount percent, monthly discount percentage, monthly discount pct",
+        units=_PERCENT,
+        parser="discount",
+        lenient=True,
     ),
     HomeField(
         "rating",
         "Rating",
         "number",
         visibility="public",
+        section="Track record",
         highest=5,
         zero_is_unknown=True,
         headers="review scores rating, average rating, avg rating, overall rating, guest rating, "
@@ -241,13 +309,19 @@ _DECLARED = (
         "Reviews",
         "whole",
         visibility="public",
+        section="Track record",
         headers="number of reviews, review count, reviews count, num reviews, total reviews, no of reviews, "
         "of reviews, votes",
         units="reviews?",
         words=_synonyms_for(0, "no reviews, no reviews yet, new"),
     ),
     HomeField(
-        "five_star_reviews", "Five-star reviews", "whole", visibility="owners", headers="5 star reviews"
+        "five_star_reviews",
+        "Five-star reviews",
+        "whole",
+        visibility="owners",
+        section="Track record",
+        headers="5 star reviews",
     ),
     HomeField(
         "home_type",
@@ -258,14 +332,28 @@ _DECLARED = (
         headers="room type, property type, listing type, unit type, type",
     ),
     HomeField("tags", "Tags", "tags", visibility="owners", headers="amenities, features, labels"),
-    HomeField("owner_id", "Owner", "text", headers="host id", parser="id"),
-    HomeField("building", "Building", "text", headers="building name, building id, complex", parser="code"),
-    HomeField("address", "Address", "text", headers="street address, full address, address line 1"),
+    HomeField("owner_id", "Owner", "text", section="Listing", headers="host id", parser="id"),
+    HomeField(
+        "building",
+        "Building",
+        "text",
+        section="Location",
+        headers="building name, building id, complex",
+        parser="code",
+    ),
+    HomeField(
+        "address",
+        "Address",
+        "text",
+        section="Location",
+        headers="street address, full address, address line 1",
+    ),
     HomeField(
         "min_nights",
         "Minimum nights",
         "whole",
         visibility="owners",
+        section="Stays",
         headers="minimum nights, min stay, minimum stay",
         units="nights?|days?",
     ),
@@ -274,16 +362,21 @@ _DECLARED = (
         "Maximum nights",
         "whole",
         visibility="owners",
+        section="Stays",
+        is_nightly=True,
         highest=2**31 - 1,
         zero_is_unknown=True,
-        headers="max stay, maximum stay",
+        headers="maximum nights, max stay, maximum stay",
         units="nights?|days?",
+        words=_synonyms_for(0, "no limit, no max, no maximum, unlimited, any"),
+        lenient=True,
     ),
     HomeField(
         "listed_on",
         "Listed on",
         "date",
         visibility="owners",
+        section="Listing",
         headers="date listed, listed date, listed at, listing date, listing added, date added, listed since",
         vague_headers="listed",
     ),
@@ -292,6 +385,7 @@ _DECLARED = (
         "Availability confirmed on",
         "date",
         visibility="owners",
+        section="Stays",
         headers="last confirmed, confirmed at",
     ),
     HomeField(
@@ -310,6 +404,7 @@ _DECLARED = (
         "gender",
         "Gender",
         "text",
+        section="Stays",
         choices=GENDERS,
         headers="gender rule, gender preference, preferred gender, pg for",
         words=_synonyms_for("women", "women, woman, female, f, w, girls, ladies, women only, female only")
@@ -321,6 +416,7 @@ _DECLARED = (
         "Photos",
         "whole",
         visibility="owners",
+        section="Listing",
         headers="number of photos, picture count, image count",
     ),
     HomeField(
@@ -328,15 +424,27 @@ _DECLARED = (
         "Photo address",
         "text",
         visibility="public",
+        section="Listing",
         is_link=True,
         headers="picture url, image url",
     ),
-    HomeField("url", "Web address", "text", visibility="public", is_link=True),
+    HomeField(
+        "url",
+        "Listing URL",
+        "text",
+        visibility="public",
+        section="Listing",
+        is_link=True,
+        headers="listing url, url, urls, link, listing link, property url, web address",
+        parser="link",
+        lenient=True,
+    ),
     HomeField(
         "reply_hours",
         "Hours to reply",
         "number",
         visibility="owners",
+        section="Track record",
         headers="response hours",
         units="h|hrs?|hours?",
     ),
@@ -344,16 +452,24 @@ _DECLARED = (
         "revenue",
         "Revenue, last 12 months",
         "money",
+        section="Track record",
         highest=1e15,
         headers="estimated revenue l365d, annual revenue, revenue ltm, yearly revenue",
     ),
-    HomeField("bookings", "Bookings", "whole", headers="number of bookings, booking count, reservations"),
-    HomeField("favorites", "Favourites", "whole", headers="wishlist count, saves"),
+    HomeField(
+        "bookings",
+        "Bookings",
+        "whole",
+        section="Track record",
+        headers="number of bookings, booking count, reservations",
+    ),
+    HomeField("favorites", "Favourites", "whole", section="Track record", headers="wishlist count, saves"),
     HomeField(
         "external_rating",
         "External rating",
         "number",
         visibility="owners",
+        section="Track record",
         highest=5,
         zero_is_unknown=True,
         units=_STARS,

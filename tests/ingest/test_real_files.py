@@ -44,13 +44,19 @@ def test_a_market_imports_with_only_its_name(desk, run, real_file, name, homes, 
     path = real_file(f"markets/{name}.csv.gz")
     assert run("homes", path).json["added"] == homes
     stored = fields(desk, "latitude", "longitude", "price", "rating", "area")
-    for row in plain_rows(path):
+    for row in (rows := plain_rows(path)):
         rating = row.get("review_scores_rating")
         assert stored[row["id"]] == (
             *(number(row[name]) for name in ("latitude", "longitude", "price")),
             number(rating, stars) if rating and float(rating) else None,
             row[area],
         )
+    terms = {"extra_guest_fee": "extra_people", "max_nights": "maximum_nights"}
+    terms |= {name: name for name in ("cleaning_fee", "guests_included", "bathrooms")}
+    stored = fields(desk, *terms, "weekly_discount", "monthly_discount", "url")
+    for row in rows:
+        given = (number(row.get(header)) for header in terms.values())
+        assert stored[row["id"]] == (*given, None, None, row.get("listing_url"))
 
 
 def test_asheville_is_updated_outlined_and_searched_by_its_calendar(desk, run, real_file):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import streamlit as st
 
@@ -14,12 +14,12 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.inventory.facets import facet_values
 from rankdesk.inventory.homes import EDITABLE, edit_home
-from strategies.base.fields import HomeField
+from strategies.base.fields import HomeField, Section
 from strategies.base.markets import Market
 from strategies.base.phrases import join_with_and
 from strategies.index.catalog import Catalog
 
-FULL_WIDTH_FIELDS = ("name", "tags", "active")  # drawn outside the grid
+TOP_FIELDS = ("active", "name")  # drawn above the sections
 
 
 def edit_home_dialog(home_id: str, on_saved: Callable[[], None]) -> None:
@@ -39,7 +39,7 @@ def _edit_dialog(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], 
         )
         if not changed:
             return "Nothing was changed."
-        labels = [EDITABLE[name].label.lower() for name in changed if name != "active"]
+        labels = [EDITABLE[name].noun for name in changed if name != "active"]
         confirmation = f"Saved {home_name(catalog, row)}: {join_with_and(labels)}." if labels else "Saved."
         if "active" in changed:
             confirmation += (
@@ -55,16 +55,32 @@ def _edit_dialog(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], 
     draw = partial(_field_input, form, catalog, market, seen)
     with form.batched(enter_to_submit=False):
         with st.container(key="home_fields"):
-            draw(EDITABLE["active"])
-            draw(EDITABLE["name"])
-            with st.grid(4, min_column_width=130, gap="xsmall", vertical_alignment="bottom"):
-                for name, field in EDITABLE.items():
-                    if name not in FULL_WIDTH_FIELDS:
-                        draw(field)
-            draw(EDITABLE["tags"])
+            for name in TOP_FIELDS:
+                draw(EDITABLE[name])
+            for section in get_args(Section):
+                _draw_section(section, market, draw)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             form.field(st.text_input, "Reason", placeholder="Optional", max_chars=MAX_REASON_LENGTH)
             form.submit("Save home", save, then=on_saved)
+
+
+def _draw_section(section: Section, market: Market, draw: Callable[[HomeField], None]) -> None:
+    """Draw a section's heading and those of its fields that apply in the market, the long ones last."""
+    fields = [
+        field
+        for name, field in EDITABLE.items()
+        if field.section == section
+        and name not in TOP_FIELDS
+        and not (field.is_nightly and market.is_monthly)
+    ]
+    wide = [field for field in fields if field.kind == "tags" or field.is_link]
+    st.markdown(f"**{section}**")
+    with st.grid(3, min_column_width=150, gap="xsmall", vertical_alignment="bottom"):
+        for field in fields:
+            if field not in wide:
+                draw(field)
+    for field in wide:
+        draw(field)
 
 
 def _field_input(
@@ -72,8 +88,9 @@ def _field_input(
 ) -> None:
     """Draw the widget that suits a field's kind, filled in with the home's value."""
     value = home[field.name]
-    label = f"{field.label} ({market.currency})" if field.kind == "money" else field.label
-    draw = partial(form.field, name=field.name)
+    unit = market.currency if field.kind == "money" else "%" if field.parser == "discount" else None
+    label = f"{field.label} ({unit})" if unit else field.label
+    draw = partial(form.field, name=field.name, help=field.hint or None)
     if field.kind == "flag":
         draw(st.toggle, "Active: shown in searches" if field.name == "active" else label, value)
     elif field.kind == "tags":

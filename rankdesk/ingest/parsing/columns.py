@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from strategies.base.arrays import Floats, Ints, Mask
 
 ColumnKind = Literal[
-    "id", "code", "text", "tags", "choice", "status", "flag", "date", "moment", "attribute",
-    "number", "whole", "money", "rating", "latitude", "longitude", "point",
+    "id", "code", "text", "tags", "choice", "status", "flag", "date", "moment", "attribute", "link",
+    "number", "whole", "money", "rating", "discount", "latitude", "longitude", "point",
 ]  # fmt: skip
 
 
@@ -23,8 +23,9 @@ class Column:
     `vague_headers` match only if the first rows parse well. `words` maps texts to the number, flag, date or
     choice that they stand for, and `units` is a pattern for what may follow a number. The column is ignored
     when the file has one of the fields in `unless`. In an `advisory` column, an unreadable cell is unknown
-    and does not make its row bad. A date column that `keeps_instants` also keeps the times that name a UTC
-    offset, for `Table.convert_to_zone`.
+    and does not make its row bad. In a `lenient` column it is passed over with a warning: see
+    `reader.is_passed_over`. A date column that `keeps_instants` also keeps the times that name a UTC offset,
+    for `Table.convert_to_zone`.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Column:
     units: str = ""
     unless: tuple[str, ...] = ()
     advisory: bool = False
+    lenient: bool = False
     keeps_instants: bool = False
 
 
@@ -126,12 +128,14 @@ def full_matches(texts: pa.Array, pattern: str) -> Mask:
 class InvalidCells:
     """The rows whose cell in one column is invalid for one cause.
 
-    `option` names the field of `Options` that would resolve it.
+    `option` names the field of `Options` that would resolve it. `is_unreadable` tells cells whose meaning is
+    unknown from those that were understood and are wrong.
     """
 
     rows: Mask
     cause: str
     option: str | None = None
+    is_unreadable: bool = False
 
 
 @dataclass(eq=False)

@@ -72,10 +72,17 @@ def usual_headers(column: Column) -> tuple[str, ...]:
     return (*field_name, *column.headers)
 
 
-def resolve_field_name(name: str, table_format: Format) -> str:
-    """Return the field that the user means by a name or label, or raise with the list of fields."""
+def find_field(name: str, table_format: Format) -> str | None:
+    """Return the field that has this name or label, or None."""
     for column in table_format.columns:
         if header_key(name) in (header_key(column.name), header_key(column.label)):
             return column.name
+    return None
+
+
+def resolve_field_name(name: str, table_format: Format) -> str:
+    """Return the field that the user means by a name or label, or raise with the list of fields."""
+    if found := find_field(name, table_format):
+        return found
     known = join_with_and([column.name for column in table_format.columns])
     raise RankdeskError(f"There is no field “{name}” in a {table_format.name} file. The fields are {known}.")

@@ -16,6 +16,7 @@ from rankdesk.ingest.parsing import encodings, limits
 from rankdesk.ingest.parsing.columns import Column, Format, Texts
 from rankdesk.ingest.parsing.headers import (
     find_column,
+    find_field,
     header_key,
     match_headers,
     resolve_field_name,
@@ -31,7 +32,7 @@ from rankdesk.ingest.parsing.sources import (
     with_rows_unwrapped,
 )
 from rankdesk.ingest.parsing.statuses import validate_status_meanings
-from rankdesk.ingest.parsing.values import LISTING_LINK, parse_columns
+from rankdesk.ingest.parsing.values import ID_LINK, LISTING_LINK, parse_columns
 from strategies.base.fields import ATTRIBUTE_PREFIX
 from strategies.base.phrases import join_with_and
 
@@ -56,8 +57,9 @@ class Layout:
 
     `header_row` counts from 1, and `sample` has the first rows below it. `chosen` holds the fields that the
     user mapped, now or in a saved mapping, with None for "do not read". `ambiguous` holds the fields that
-    several columns could be, with those columns' titles. `attribute_indexes` are the further columns to store
-    as attributes. `statuses` and `encoding` are the user's answers too.
+    several columns could be, with those columns' titles, and `undecided` the lenient ones among them, which
+    are left unread. `attribute_indexes` are the further columns to store as attributes. `statuses` and
+    `encoding` are the user's answers too.
     """
 
     path: Path
@@ -69,6 +71,7 @@ class Layout:
     column_indexes: dict[str, int] = field(default_factory=dict)
     chosen: dict[str, int | None] = field(default_factory=dict)
     ambiguous: dict[str, list[str]] = field(default_factory=dict)
+    undecided: dict[str, list[str]] = field(default_factory=dict)
     attribute_indexes: list[int] = field(default_factory=list)
     statuses: dict[str, str] = field(default_factory=dict)
     encoding: str | None = None
@@ -283,7 +286,13 @@ def _map_columns(layout: Layout, options: Options, saved: Mapping | None) -> Non
         return index
 
     requested = {resolve_field_name(name, table_format): header for name, header in options.columns.items()}
-    chosen = {**(saved.columns if saved else {}), **requested}
+    columns = {column.name: column for column in table_format.columns}
+    # A mapping saved for homes may call the `url` by its label, as `listing_url`.
+    remembered = {
+        name if name in columns else find_field(name, table_format): header
+        for name, header in (saved.columns if saved else {}).items()
+    }
+    chosen = {name: header for name, header in remembered.items() if name} | requested
     layout.chosen = {name: require_column(header) if header else None for name, header in chosen.items()}
     layout.uses_saved_mapping = saved is not None and bool(saved.columns or saved.keep or saved.statuses)
     layout.statuses = {**(saved.statuses if saved else {}), **validate_status_meanings(options.statuses)}
@@ -291,12 +300,11 @@ def _map_columns(layout: Layout, options: Options, saved: Mapping | None) -> Non
     if layout.encoding_is_answered and not encodings.is_unicode(layout.source.encoding):
         layout.encoding = layout.source.encoding
     column_indexes = {name: index for name, index in layout.chosen.items() if index is not None}
-    columns = {column.name: column for column in table_format.columns}
 
     keys = list(map(header_key, layout.header))
     guessed = {name: [index] for name, index in table_format.guess_columns(keys).items()}
-    if LISTING_LINK.name in columns:
-        guessed[LISTING_LINK.name] = _find_link_column(layout, keys)
+    for name in columns.keys() & {LISTING_LINK.name, ID_LINK.name}:
+        guessed[name] = _find_link_column(layout, keys)
     vague = match_headers(layout.header, table_format, vague=True)
     vague = {
         name: matches for name, matches in vague.items() if parses_well(layout, columns[name], matches[0])
@@ -310,6 +318,9 @@ def _map_columns(layout: Layout, options: Options, saved: Mapping | None) -> Non
                     layout.ambiguous[name] = [titles[index] for index in free]
                 elif filled := [index for index in free if layout.examples(index)]:
                     column_indexes[name] = filled[0]
+    for name in [name for name in layout.ambiguous if columns[name].lenient]:
+        del column_indexes[name]
+        layout.undecided[name] = layout.ambiguous[name]
     # Of two fields that exclude each other, the one that the user mapped wins; otherwise `unless` decides.
     for name in [name for name in columns if name in column_indexes]:
         for rival in set(columns[name].unless) & column_indexes.keys():

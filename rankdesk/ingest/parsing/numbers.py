@@ -155,9 +155,12 @@ def resolve_numbers(scan: NumberScan, column: Column, file_marks: set[str], opti
         numbers[codes],
         f"{description} with a decimal comma" if decimal_comma else description,
         [
-            InvalidCells(scan.unreadable[codes], "is not a number"),
+            InvalidCells(scan.unreadable[codes], "is not a number", is_unreadable=True),
             InvalidCells(
-                unresolved[codes], "has a mark that could be for decimals or for thousands", "decimal"
+                unresolved[codes],
+                "has a mark that could be for decimals or for thousands",
+                "decimal",
+                is_unreadable=True,
             ),
         ],
     )

@@ -8,7 +8,7 @@ import numpy as np
 from rankdesk.core.errors import command_hint
 from rankdesk.ingest.options import DEFAULTS, Options
 from rankdesk.ingest.parsing.body import read_body
-from rankdesk.ingest.parsing.columns import Format, Texts, full_matches
+from rankdesk.ingest.parsing.columns import Format, InvalidCells, Texts, full_matches
 from rankdesk.ingest.parsing.encodings import ENCODINGS, is_unicode
 from rankdesk.ingest.parsing.layout import Layout, MissingColumnsError, find_layout
 from rankdesk.ingest.parsing.mappings import Mapping
@@ -60,9 +60,16 @@ def read_table(
             invalid = column.invalid_cells.pop(0)
             if name in advisory:
                 table.floats(name)[invalid.rows] = np.nan
+            elif is_passed_over(layout, name, invalid):
+                table.pass_over(invalid.rows, name, invalid.cause, invalid.option)
             else:
                 table.refuse(invalid.rows, name, invalid.cause, invalid.option)
 
+    for name, titles in layout.undecided.items():
+        table.warnings.append(
+            f"The columns {join_with_and([f'“{title}”' for title in titles])} could each be the {name}, so "
+            f"none of them is read. Choose one{command_hint('--column')}."
+        )
     if not is_unicode(layout.source.encoding):
         _warn_of_encoding(table, body.cells)
     if layout.uses_saved_mapping:
@@ -75,6 +82,19 @@ def read_table(
         table.notes.append(f"Left out as not data: {row_type} in {noun} {join_with_and(shown)}.")
     options.progress("Comparing with what is stored", VALUES_READ)
     return table
+
+
+def is_passed_over(layout: Layout, field: str, invalid: InvalidCells) -> bool:
+    """Return whether invalid cells are only warned of, because their column may not be meant as this field.
+
+    That holds for a lenient column that the user did not map, if the cells are unreadable or the column is
+    kept as an attribute. A link is mapped for the ids in it too, so it never makes a row bad.
+    """
+    column = layout.columns.get(field)
+    if column is None or not column.lenient:
+        return False
+    is_kept = layout.column_indexes[field] in layout.attribute_indexes
+    return column.kind == "link" or (field not in layout.chosen and (invalid.is_unreadable or is_kept))
 
 
 def _warn_of_encoding(table: Table, columns: dict[str, Texts]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rankdesk.core.errors import RankdeskError
+from rankdesk.core.errors import RankdeskError, command_hint
 from rankdesk.ingest.options import Options
 from rankdesk.ingest.parsing.body import Body
 from rankdesk.ingest.parsing.columns import ParsedColumn, Texts
@@ -57,6 +57,7 @@ class Table:
         self._cells, self._parsed = body.cells, parsed
         self._refusals: list[_Refusal] = []
         self._refused: dict[str | None, Mask] = {}
+        self.passed_over: dict[str, Mask] = {}  # by field, the cells that say nothing about it
 
     def copy(self) -> "Table":
         """Return a table that shares these cells, but has its own refusals and notes."""
@@ -179,6 +180,20 @@ class Table:
         self._refused[field] = self._refused.get(field, False) | fresh
         self.bad |= fresh
         self._refusals.append(_Refusal(np.flatnonzero(fresh), field, cause, option, detail))
+
+    def pass_over(self, rows: Mask, field: str, cause: str, option: str | None = None) -> None:
+        """Leave some cells unread, with a warning that quotes the first. Their rows stay good."""
+        rows = rows & ~(self.passed_over.get(field, np.False_) | self.is_ragged)
+        if not rows.any():
+            return
+        self.passed_over[field] = self.passed_over.get(field, np.False_) | rows
+        if not isinstance(values := self.values(field), Texts):
+            values[rows] = np.nan
+        indexes = np.flatnonzero(rows)
+        fault = next(self._faults(_Refusal(indexes, field, cause, option, None), indexes))
+        cells = f"This cell and {len(indexes) - 1:,} more like it are" if len(indexes) > 1 else "This cell is"
+        remedy = f" Say how to read such cells{command_hint('--' + option)}." if option else ""
+        self.warnings.append(f"{fault} {cells} not read, and any stored value stays.{remedy}")
 
     def leave_out(self, rows: Mask) -> None:
         """Exclude rows that are irrelevant to the import, and forget their faults."""

@@ -13,6 +13,7 @@ from rankdesk.core.spreadsheets import FORMULA_START
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, InvalidCells, ParsedColumn, Texts, full_matches
 from strategies.base.arrays import Mask
+from strategies.base.fields import WEB_ADDRESS
 from strategies.base.phrases import count_noun, join_with_and
 from strategies.index.text import tokenize
 
@@ -20,6 +21,7 @@ from strategies.index.text import tokenize
 UNKNOWN_CELL = r"(?i:|na|n/a|n\.a\.|#n/a|nan|nat|null|none|\\n|unknown|-+|–|—|\?)"
 SCIENTIFIC_NOTATION = r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d\d"
 SPREADSHEET_DIGITS = 15
+BARE_ADDRESS = r"(?i:www\.\S+|(?:[a-z\d-]+\.)+[a-z]{2,}/\S*)"
 CONTROL_CHARACTERS = r"[\x00-\x08\x0b-\x1f\x7f\x{200b}\x{feff}]"
 
 YES = ("yes", "y", "true", "t", "1", "1 0", "on", "x", "si", "ja", "oui", "sim", "wahr", "vrai", "verdadero")
@@ -47,6 +49,15 @@ def read_text(cells: Texts) -> ParsedColumn:
     if not pc.any(pc.starts_with(cells.distinct, "'")).as_py():
         return ParsedColumn(cells, "text")
     return ParsedColumn(cells.with_distinct(_replace(cells.distinct, f"^'({FORMULA_START})", r"\1")), "text")
+
+
+def read_link(cells: Texts) -> ParsedColumn:
+    """Parse web addresses, adding https:// to one that plainly lacks it. Any other text is invalid."""
+    links = _replace(cells.distinct, f"^({BARE_ADDRESS})$", r"https://\1")
+    is_link = full_matches(links, WEB_ADDRESS)
+    is_other = ~is_link & ~full_matches(links, UNKNOWN_CELL)
+    invalid = InvalidCells(is_other[cells.codes], "is not an http or https address", is_unreadable=True)
+    return ParsedColumn(cells.with_distinct(pc.if_else(is_link, links, "")), "web addresses", [invalid])
 
 
 def read_code(cells: Texts) -> ParsedColumn:

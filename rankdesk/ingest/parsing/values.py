@@ -10,17 +10,29 @@ import numpy as np
 import pyarrow as pa
 
 from rankdesk.ingest.options import Options
-from rankdesk.ingest.parsing import coordinates, currencies, dates, numbers, statuses, texts, timestamps
+from rankdesk.ingest.parsing import (
+    coordinates,
+    currencies,
+    dates,
+    discounts,
+    numbers,
+    statuses,
+    texts,
+    timestamps,
+)
 from rankdesk.ingest.parsing.columns import Column, InvalidCells, ParsedColumn, Texts
 
-NUMERIC_KINDS = ("number", "whole", "money", "rating", "latitude", "longitude", "attribute")
+NUMERIC_KINDS = ("number", "whole", "money", "rating", "discount", "latitude", "longitude", "attribute")
 COMPASS = {"latitude": "NS", "longitude": "EW"}
 # The columns that rounded ids are recovered from.
 LISTING_LINK = Column(
     "listing_url", "Listing URL", "text", ("url", "urls", "link", "listing link", "property url")
 )
+# In a file of homes, `url` has those headers. A link that is found only by its cells may be a private one, so
+# it is not stored.
+ID_LINK = Column("id_link", "Other link that holds the id", "text", unless=("url",))
 OWNER_LINK = Column("owner_url", "Owner URL", "text", ("host url", "host link", "host profile url"))
-LINK_BY_ID_FIELD = {"id": LISTING_LINK.name, "owner_id": OWNER_LINK.name}
+LINKS_BY_ID_FIELD = {"id": (LISTING_LINK.name, "url", ID_LINK.name), "owner_id": (OWNER_LINK.name,)}
 
 
 def parse_columns(
@@ -53,7 +65,10 @@ def parse_columns(
             parsed = numbers.resolve_numbers(number_scans[name], column, marks, options)
         match column.kind:
             case "id":
-                return texts.read_id(column_cells, cells.get(LINK_BY_ID_FIELD.get(name, "")))
+                links = (cells[link] for link in LINKS_BY_ID_FIELD.get(name, ()) if link in cells)
+                return texts.read_id(column_cells, next(links, None))
+            case "link":
+                return texts.read_link(column_cells)
             case "code":
                 return texts.read_code(column_cells)
             case "text":
@@ -74,6 +89,8 @@ def parse_columns(
                 return timestamps.resolve_timestamps(timestamp_scans[name], column, orders, options)
             case "rating":
                 return numbers.rescale_ratings(parsed, column_cells, headers[name], options)
+            case "discount":
+                return discounts.read_discounts(parsed, column_cells, column)
             case "attribute":
                 return _parse_attribute(parsed, column_cells)
             case "money":

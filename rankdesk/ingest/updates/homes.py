@@ -12,7 +12,7 @@ from rankdesk.core.actors import Actor
 from rankdesk.core.errors import FieldError, blame_field
 from rankdesk.ingest.updates.batches import StrictModel, Updated, describe_homes
 from rankdesk.inventory.health import homes_without_calendar
-from rankdesk.inventory.homes import Text, details_fields, normalize_details
+from rankdesk.inventory.homes import Text, details_fields, homes_with_crossed_limits, normalize_details
 from rankdesk.inventory.patches import HomePatches
 from rankdesk.inventory.places.lookup import coordinate_mistake
 from rankdesk.store.catalog.loading import load_markets
@@ -51,9 +51,11 @@ class HomesUpdated(Updated):
     """Counts of homes, and the batch's number in the history, or None if it changed nothing.
 
     `without_calendar` has the batch's homes that no search with dates finds until they have a calendar.
+    `max_below_min` has those whose maximum stay is now below their minimum, so that nobody can book them.
     """
 
     without_calendar: list[str]
+    max_below_min: list[str]
 
 
 def update_homes(
@@ -97,6 +99,7 @@ def update_homes(
             len(written - added),
             len(home_ids - written),
             homes_without_calendar(session, sorted(home_ids)),
+            homes_with_crossed_limits(session, home_ids),
         )
 
 

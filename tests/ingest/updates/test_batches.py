@@ -33,8 +33,8 @@ def test_homes_are_added_and_changed_and_what_is_left_out_stays(desk, actor):
         HomeUpdate(id="c", **PLACED, area="Gulch", tags=["Pool", "Pool"]),
     ]
     done = update_homes(desk, actor, updates)
-    assert done == HomesUpdated(list_changes(desk, actor, text="a and c")[0].id, 1, 1, 1, without_calendar=[])
-    assert update_homes(desk, actor, updates) == HomesUpdated(None, 0, 0, 3, [])
+    assert done == HomesUpdated(list_changes(desk, actor, text="a and c")[0].id, 1, 1, 1, [], [])
+    assert update_homes(desk, actor, updates) == HomesUpdated(None, 0, 0, 3, [], [])
     update_homes(desk, actor, [HomeUpdate(id="a", attributes={"view": None})])
     rename_areas(desk, actor, "Nashville", {"Gulch": "The Gulch"})
     snapshot = desk.snapshot()
@@ -112,6 +112,6 @@ def test_priorities_are_set_and_ended_in_one_change_that_can_be_undone(desk, act
 def test_a_batch_changes_a_home_only_if_it_ends_up_different(desk, actor):
     rename_areas(desk, actor, "Nashville", {"37203": "Gulch"})
     there_and_back = [HomeUpdate(id="a", price=120.0), HomeUpdate(id="a", price=90.0, area="37203")]
-    assert update_homes(desk, actor, there_and_back) == HomesUpdated(None, 0, 0, 1, [])
+    assert update_homes(desk, actor, there_and_back) == HomesUpdated(None, 0, 0, 1, [], [])
     update_homes(desk, actor, [HomeUpdate(id="a", attributes={name: 1}) for name in ("floor", "pets")])
     assert detail(desk, "a", "attributes") == {"floor": 1, "pets": 1}

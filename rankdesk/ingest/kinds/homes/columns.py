@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from rankdesk.ingest.kinds.homes.available_from import AVAILABLE_FROM
+from rankdesk.ingest.kinds.homes.stand_ins import STAND_INS, drop_overruled_stand_ins
 from rankdesk.ingest.known_homes import ID_HEADERS
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
 from rankdesk.ingest.parsing.currencies import CURRENCY_COLUMN
 from rankdesk.ingest.parsing.formats import GEOJSON
 from rankdesk.ingest.parsing.geojson import FEATURE_ID
-from rankdesk.ingest.parsing.values import LISTING_LINK, OWNER_LINK
+from rankdesk.ingest.parsing.values import ID_LINK, OWNER_LINK
 from strategies.base.fields import FIELDS, HomeField
 
 # Where a file's column must differ from its field's declaration.
@@ -34,6 +35,7 @@ def _column(field: HomeField) -> Column:
         highest=field.highest,
         words={**field.words, **{choice: choice for choice in field.choices}},
         units=field.units,
+        lenient=field.lenient,
     )
     return replace(column, **OVERRIDES.get(field.name, {}))
 
@@ -86,12 +88,14 @@ HOMES = Format(
         Column("last_review", "Last review", "date", unless=("exported_on",), advisory=True),
         AVAILABLE_FROM,
         CURRENCY_COLUMN,
-        LISTING_LINK,
+        *(stand_in.column for stand_in in STAND_INS.values()),
+        ID_LINK,
         OWNER_LINK,
     ),
     (HAS_ID, HAS_COORDINATES),
     limits.HOME_ROWS,
     keeps_attributes=True,
     guess_columns=_guess_id_and_name,
+    revise_columns=drop_overruled_stand_ins,
     other_file_format=GEOJSON,
 )

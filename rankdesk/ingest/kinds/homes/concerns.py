@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from models import HomeRow, MarketRow
 from rankdesk.ingest.concerns import (
+    check_currency,
     is_from_inside_airbnb,
     is_over_a_fifth,
     last_export_days,
@@ -60,6 +61,21 @@ def _has_home_near(session: Session, market: MarketRow, latitude: float, longitu
     return bool(session.scalar(select(near)))
 
 
+def check_currencies(table: Table, market: MarketRow, rows: Mask, *, is_new: bool) -> None:
+    """Add a concern for each currency but the market's that a column of amounts is marked with.
+
+    It names the column, unless the prices are in that currency too.
+    """
+    first_columns: dict[str, str] = {}
+    for name, column in table.layout.columns.items():
+        if column.kind == "money" and (sign := table.currency(name, rows)):
+            first_columns.setdefault(sign, name)
+    # A $ may stand for any currency only in a file that has no other sign.
+    is_new = is_new and len(first_columns) == 1
+    for name in first_columns.values():
+        check_currency(table, market, name, rows, is_new=is_new, names_column=name != "price")
+
+
 def export_day(table: Table, rows: Mask) -> date | None:
     """Return the day on which some rows were exported, or None if the file does not show it.
 
@@ -98,9 +114,7 @@ def check_losses(table: Table, market: MarketRow, active: int, losses: Mapping[s
     """Add a concern if over a fifth of a market's `active` homes lose a field or are deactivated."""
     for name, lost in sorted(losses.items()):
         if lost and is_over_a_fifth(lost, active):
-            label = (
-                FIELDS[name].label.lower() if name in FIELDS else f"“{name.removeprefix(ATTRIBUTE_PREFIX)}”"
-            )
+            label = FIELDS[name].noun if name in FIELDS else f"“{name.removeprefix(ATTRIBUTE_PREFIX)}”"
             harm = "deactivate" if name == "active" else f"clear the {label} of"
             table.concerns.append(
                 f"It would {harm} {lost:,} of the {count_noun(active, 'active home')} in {market.name}."

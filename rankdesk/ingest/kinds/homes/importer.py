@@ -14,14 +14,21 @@ from models import HomeRow, MarketRow
 from rankdesk.core.actors import Actor
 from rankdesk.core.database.locks import Lock
 from rankdesk.core.errors import RankdeskError, command_hint
-from rankdesk.ingest.concerns import check_currency, stop_unless_confirmed
+from rankdesk.ingest.concerns import stop_unless_confirmed
 from rankdesk.ingest.kinds.homes.available_from import has_monthly_prices
 from rankdesk.ingest.kinds.homes.columns import HOMES
-from rankdesk.ingest.kinds.homes.concerns import check_export_age, check_location, check_losses, export_day
+from rankdesk.ingest.kinds.homes.concerns import (
+    check_currencies,
+    check_export_age,
+    check_location,
+    check_losses,
+    export_day,
+)
 from rankdesk.ingest.kinds.homes.coordinate_checks import check_against_market, check_coordinates
 from rankdesk.ingest.kinds.homes.delisting import Delisting
 from rankdesk.ingest.kinds.homes.room_calendars import store_available_from
 from rankdesk.ingest.kinds.homes.storage import StagedHomes
+from rankdesk.ingest.kinds.homes.term_checks import warn_of_terms
 from rankdesk.ingest.known_homes import NO_MARKET, market_names, row_market_ids
 from rankdesk.ingest.market_deletion import remove_demo_markets
 from rankdesk.ingest.options import DEFAULTS, Options
@@ -126,6 +133,7 @@ def _store(write: BulkWrite, table: Table, *, choices: _Choices) -> Outcome:
 
     staged = StagedHomes(write, table, placement.market_ids, is_new, placement.earliest)
     staged.load()
+    warn_of_terms(table, staged)
     market_counts, has_unidentified_rows = (
         staged.count_homes([market.id for market in placement.rows_by_market]),
         bool(table.refused("id")[is_new].any()),
@@ -197,7 +205,7 @@ def _assign_markets(write: BulkWrite, table: Table, targets: list[_Target], stor
                 market := _new_market(write, table, target.name, market_rows, stored_in)
             )
         placement.rows_by_market[market], placement.market_ids[market_rows] = market_rows, market.id
-        check_currency(table, market, "price", market_rows, is_new=target.stored is None)
+        check_currencies(table, market, market_rows, is_new=target.stored is None)
         if exported_on := export_day(table, market_rows):
             check_export_age(
                 write,

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from psycopg.rows import dict_row
 
 from rankdesk.core.database.bulk import driver_connection
+from rankdesk.ingest.kinds.homes.stand_ins import given_values
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.report import MAX_LISTED, Listing
 from rankdesk.ingest.staging import SQL_TYPES, copy_blocks, copy_column
@@ -95,18 +96,24 @@ class StagedHomes:
         self._skipped = ids.distinct.take(skipped[~np.isin(skipped, ids.codes[self._stored])]).to_pylist()
         self._attributes = [name for name in table.fields if name.startswith(ATTRIBUTE_PREFIX)]
         self._columns: dict[str, tuple[str, Any]] = {"market_id": ("bigint", markets)}
+        self._passed_over: dict[str, Mask] = {}
         for name, field in FIELDS.items():
-            if name in table:
-                values = (
-                    field.mask_unknown_zeros(table.floats(name)) if field.is_numeric else table.values(name)
-                )
+            if given := given_values(table, name):
+                values, passed_over = given
+                if isinstance(values, np.ndarray):
+                    values = field.mask_unknown_zeros(values)
                 self._columns[name] = SQL_TYPES.get(field.kind, "text"), values
+                if passed_over.any():
+                    self._passed_over[name] = passed_over
+        self._given = set(self._columns)
         if earliest is not None:
             self._columns["listed_on"] = "date", earliest
         columns = [*self._columns, "attributes"] if self._attributes else self._columns
         # Other systems' exports list the same tags in another order each time.
         self._upsert = Upsert(write, columns, unordered=TAG_LISTS)
         self._values = self._upsert.values
+        for name in self._passed_over:
+            self._values[name] = f"CASE WHEN new.keeps_{name} THEN old.{name} ELSE {self._values[name]} END"
         if earliest is not None:
             self._values["listed_on"] = "least(new.listed_on, old.listed_on)"
         if "area" in self._values:
@@ -123,6 +130,7 @@ class StagedHomes:
         columns = [f"{name} {sql_type}" for name, sql_type in sql_types.items()]
         if self._attributes:
             columns.append("attributes jsonb")
+        columns += [f"keeps_{name} boolean" for name in self._passed_over]
         self._run(f"CREATE TEMPORARY TABLE incoming ({', '.join(columns)}) ON COMMIT DROP")
         self._copy("incoming", self._stored, self._stored_block, "Comparing with what is stored", 0.45, 0.6)
         self._run("CREATE INDEX ON incoming USING brin (line) WITH (pages_per_range = 16)")
@@ -148,7 +156,8 @@ class StagedHomes:
         )
 
     def _stored_block(self, rows: Ints) -> pa.Table:
-        return pa.table({"line": rows, **self._arrays(rows, unknown_attribute="null")})
+        keeps = {f"keeps_{name}": passed_over[rows] for name, passed_over in self._passed_over.items()}
+        return pa.table({"line": rows, **self._arrays(rows, unknown_attribute="null"), **keeps})
 
     def _new_block(self, rows: Ints) -> pa.Table:
         arrays = self._arrays(rows, unknown_attribute=None)
@@ -171,6 +180,20 @@ class StagedHomes:
             objects = pc.binary_join_element_wise("{", inside, "}", "")
             arrays["attributes"] = pc.if_else(pc.equal(inside, ""), None, objects)
         return arrays
+
+    def resulting_numbers(self, name: str) -> Floats:
+        """Return a numeric field as the import leaves it, by row. It is NaN in rows that are not stored."""
+        numbers = np.full(len(self._table), np.nan)
+        if name in self._columns:
+            np.copyto(numbers, self._columns[name][1], where=self._table.good)
+        if name not in self._columns or name in self._passed_over:
+            keeps = f"new.keeps_{name}" if name in self._columns else "true"
+            [kept] = self._run(
+                f"SELECT array_agg(line) AS rows, array_agg(old.{name}) AS numbers FROM {BOTH} "
+                f"WHERE {keeps} AND old.{name} IS NOT NULL"
+            )
+            numbers[kept["rows"] or []] = kept["numbers"] or []
+        return numbers
 
     def count_homes(self, markets: list[int]) -> dict[int, MarketCounts]:
         rows = self._run(COUNT_HOMES, {"markets": markets, "skipped": self._skipped})
@@ -268,9 +291,7 @@ class StagedHomes:
 
         if changed:
             self._upsert.update(SELECT_STEP, steps())
-        given_fields = [
-            name for name in self._values if name in self._table or name in ("market_id", "attributes")
-        ]
+        given_fields = [name for name in self._values if name in self._given or name == "attributes"]
         self._run(RECORD_LISTED, {"revision": self._write.revision, "fields": given_fields})
         self._copy("homes", self._new, self._new_block, "Storing homes", 0.6 + share, 1)
 
