@@ -38,6 +38,7 @@ CLI_CASES = """
     jobs run retention
     jobs list
     health
+    gaps --market {market}
     history {home}
     market list
     market set {market} distance_unit=km

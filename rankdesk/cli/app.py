@@ -10,6 +10,7 @@ from rankdesk.cli import (
     experiments,
     exports,
     forecast,
+    gaps,
     health,
     history,
     imports,
@@ -60,6 +61,7 @@ app.command()(demo.demo)
 app.command()(history.history)
 app.command()(history.undo)
 app.command()(health.health)
+app.command()(gaps.gaps)
 app.command()(backups.backup)
 app.command()(backups.restore)
 app.add_typer(priorities.commands, name="priority")

@@ -204,6 +204,7 @@ READS = {
     "analysis.learning.runs.list_runs": (STAFF, lambda s: [s.market]),
     "analysis.learning.runs.find_running": (STAFF, lambda s: [1]),
     "analysis.forecast.runs.list_forecasts": (STAFF, lambda s: []),
+    "inventory.gaps.market_gaps": (STAFF, lambda s: [s.market, datetime.now(UTC).date()]),
     "inventory.health.check_health": (STAFF, lambda s: [s.market, datetime.now(UTC)]),
     "merchandising.history.list_changes": (STAFF, lambda s: []),
     "merchandising.history.priority_steps": (STAFF, lambda s: [s.change()]),

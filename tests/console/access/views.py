@@ -28,7 +28,7 @@ PAGES = {
     ),
     "experiments": (STAFF, [{"experiment": one} for one in EXPERIMENTS]),
     "imports": (MANAGERS, [{}]),
-    "health": (STAFF, [{}, {"view": "reposts"}, {"view": "reposts", "list": "overruled"}]),
+    "health": (STAFF, [{}, {"view": "reposts"}, {"view": "reposts", "list": "overruled"}, {"view": "gaps"}]),
     "markets": (STAFF, [{}]),
     "jobs": (STAFF, [{}]),
     "access": (ADMINS, [{"find": "owner"}, {"view": "keys"}]),
