@@ -8,6 +8,7 @@ import streamlit as st
 from rankdesk.analysis.comparison.comparing import Comparison
 from rankdesk.console.comparison.charts import colours_of, moves_chart
 from rankdesk.console.comparison.drawing import draw_chart
+from rankdesk.console.widgets.alternatives import show_alternatives
 from rankdesk.console.widgets.linked import update_link
 from rankdesk.console.widgets.result_map import result_map
 from rankdesk.console.widgets.search_bar import search_bar
@@ -63,5 +64,6 @@ def _run_search(comparison: Comparison) -> tuple[Query, list[Ranking]]:
     rankings = [query.run(strategy=version.strategy) for version in comparison.versions]
     if empty := None if any(ranking.total for ranking in rankings) else why_empty(rankings[0]):
         st.markdown(f"**No homes to compare.** {no_results_message(empty)}")
+        show_alternatives(query, rankings[0])
         st.stop()
     return query, rankings

@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -17,15 +18,18 @@ from rankdesk.console.priorities.draft import (
 from rankdesk.console.priorities.table_filters import OUTSIDE_PARAMETER, outside_toggle, table_filter_controls
 from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.forms import page_form
+from rankdesk.console.widgets.offers import offers_of
 from rankdesk.console.widgets.search_filters import price_unit
 from rankdesk.core.actors import Right
 from rankdesk.merchandising.priorities.needs import NIGHTS_AHEAD
 from rankdesk.merchandising.priorities.table import TableFilters, filter_table, homes_table
 from rankdesk.search.searches import Query
+from strategies.base.arrays import Ints
 from strategies.base.phrases import count_noun
 from strategies.engine import Ranking
 from strategies.index.homes import RPV_DAYS
 from strategies.index.traffic import LONGEST_WINDOW_DAYS
+from strategies.search import Search
 
 OPTIONAL_COLUMNS = ("booked", "views", "area", "capacity", "age", "price", "rating", "reviews", "owner_id")
 FOOTER_HEIGHT = 36
@@ -119,6 +123,8 @@ def _cached_sheet(query: Query, ranking: Ranking, filters: TableFilters, lists_o
     sheet: Sheet | None = st.session_state.get("homes_sheet")
     if sheet is None or sheet.cache_key != cache_key or sheet.key not in st.session_state:
         all_homes = homes_table(current_actor(), ranking)
+        if query.search.priced_stay:
+            all_homes = all_homes.assign(**_stay_columns(ranking, all_homes.index.to_numpy()))
         blank = {name for name in OPTIONAL_COLUMNS if all_homes[name].isna().all()}
         matching = filter_table(all_homes, ranking, filters)
         is_outside = matching["rank"].isna()
@@ -141,6 +147,16 @@ def _cached_sheet(query: Query, ranking: Ranking, filters: TableFilters, lists_o
     return sheet
 
 
+def _stay_columns(ranking: Ranking, rows: Ints) -> dict[str, Any]:
+    """Return the stay's total in each home, as its price, and its own dates if the guest's are flexible."""
+    offers = offers_of(ranking.catalog, ranking.search, rows)
+    return {
+        "price": np.array([offer and offer.total for offer in offers], float),
+        "dates": [offer and offer.dates_text for offer in offers],
+        "moved": [offer and offer.move_text for offer in offers],
+    }
+
+
 def _bulk_edit_popover(sheet: Sheet) -> None:
     """Draw the popover that gives one priority to the ticked homes, or else to all listed ones."""
     form = page_form("priority for many")
@@ -160,6 +176,21 @@ def _bulk_edit_popover(sheet: Sheet) -> None:
         form.submit(f"Apply to {count_noun(homes, 'home')}", apply, name="apply", then=clear_ticks)
         form.show_refusal()
         st.caption("Nothing is saved until you have seen what it does.")
+
+
+def _price_column_config(search: Search) -> dict[str, Any]:
+    column, market, stay = st.column_config, search.market, search.priced_stay
+    if not stay:
+        width = 122 if market.is_monthly else 78
+        return {"price": column.NumberColumn(f"Price, {price_unit(market)}", width=width, format="localized")}
+    total = column.NumberColumn(
+        f"Total, {market.currency}",
+        width=88,
+        format=f"%,.{market.currency_decimals}f",
+        help="For the stay in the search above, with fees and before taxes.",
+    )
+    dates = {"dates": column.TextColumn("Dates", width=110), "moved": column.TextColumn("Moved", width=100)}
+    return {"price": total} | (dates if stay.flex_days else {})
 
 
 def _column_config(query: Query, may_edit: bool, blank: set[str]) -> dict[str, Any]:
@@ -203,9 +234,7 @@ def _column_config(query: Query, may_edit: bool, blank: set[str]) -> dict[str, A
         "capacity": number("Sleeps", 58),
         "age": number("Days listed", 82),
         "note": column.TextColumn("Note", width=115),
-        "price": number(
-            f"Price, {price_unit(query.search.market)}", 122 if query.search.market.is_monthly else 78
-        ),
+        **_price_column_config(query.search),
         "rating": number("Rating", 58, "%.2f"),
         "reviews": number("Reviews", 66),
         "owner_id": column.TextColumn("Owner", width=95),

@@ -1,4 +1,4 @@
-"""The panel beside the search results that explains the selected home's rank and sets its priority."""
+"""The panel beside the search results with the selected home's rank, priority, price and calendar."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,22 +8,27 @@ import streamlit as st
 
 from rankdesk.analysis.rank_reports.causes import sort_exclusions
 from rankdesk.console.priorities.form import AfterSave, priority_form
+from rankdesk.console.search.home_calendar import show_calendar
 from rankdesk.console.search.home_form import edit_home_dialog
+from rankdesk.console.search.home_price import show_price
 from rankdesk.console.session import current_actor
+from rankdesk.console.streamlit_internals import Container
 from rankdesk.console.widgets.feedback import showing_errors
 from rankdesk.console.widgets.home_text import home_facts, home_name
-from rankdesk.console.widgets.linked import update_link
+from rankdesk.console.widgets.linked import choice_in_link, linked, update_link
+from rankdesk.console.widgets.offers import offers_of
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.points_chart import points_chart
 from rankdesk.console.widgets.revenue import show_revenue_status
 from rankdesk.console.widgets.search_bar import last_search_parameters
-from rankdesk.console.widgets.text import plain
+from rankdesk.console.widgets.text import plain, web_link
 from rankdesk.core.actors import Right
 from rankdesk.search.results import page_of_rank
 from rankdesk.search.searches import Query
 from strategies.base.arrays import Ints
 from strategies.engine import Ranking
 from strategies.explain import Explanation, explain
+from strategies.index.catalog import Catalog
 from strategies.index.homes import RPV_DAYS
 
 ORDER_BEFORE_SAVE_KEY = "order_before_save"
@@ -51,7 +56,7 @@ def home_panel(
     notify_change = on_change or (lambda: None)
 
     def close() -> None:
-        update_link({"home": None})
+        update_link(dict.fromkeys(("home", "panel", "month")))
         notify_change()
 
     def after_save(after: AfterSave) -> None:
@@ -68,30 +73,68 @@ def home_panel(
             heading.button(
                 ":material/edit:", help="Edit or deactivate", key="edit_home", **small | edit_arguments
             )
-        st.caption(plain(f"{home_facts(ranking.catalog, row)} · id {home_id}"))
-        explanation = explain(ranking, row)
-        show_explanation(
-            explanation, ranking.search.market.page_size, with_points=actor.may(Right.SEE_INSIDE)
+        [offer] = offers_of(ranking.catalog, ranking.search, np.array([row]))
+        facts = plain(f"{home_facts(ranking.catalog, row, offer)} · id {home_id}")
+        st.caption(
+            " · ".join(filter(None, [facts, web_link("Its web page", ranking.catalog.homes["url"][row])]))
         )
-        if actor.may(Right.SEE_INSIDE) and not RPV_DAYS.keys().isdisjoint(ranking.strategy.reads):
-            show_revenue_status(ranking.catalog, ranking.search)
-        if actor.may_see_home(ranking.catalog.homes["owner_id"][row]):
-            link = last_search_parameters() | {"home": home_id, "view": "search"}
-            st.page_link(
-                page_path("home"), label=":primary[Where it ranks, and what would help]", query_params=link
-            )
-        if actor.may(Right.STEER):
-            priority_form(query, ranking, row, on_saved=after_save)
+        explanation = explain(ranking, row)
+        with st.container():  # always there, so that the tabs keep their place in the layout
+            if explanation.rank is None:
+                _show_exclusions(explanation)
+        tabs = _tabs(ranking.catalog, row)
+        with tabs["rank"], st.container(gap="xsmall"):
+            _show_rank(query, ranking, row, explanation, after_save)
+        for name, show in (("price", show_price), ("calendar", show_calendar)):
+            if name in tabs:
+                with tabs[name], st.container(gap="xsmall"):
+                    show(ranking, row, offer)
     heading.button(":material/close:", help="Close", key="close_home", on_click=close, **small)
 
 
-def show_explanation(explanation: Explanation, page_size: int, *, with_points: bool = True) -> None:
-    """Show a home's rank or why it is excluded. `with_points` adds its score, ring and page-rule moves."""
-    if explanation.rank is None:
-        reasons = "".join(
-            f"\n- {plain(exclusion.reason)}" for exclusion in sort_exclusions(explanation.excluded_by)
+def _tabs(catalog: Catalog, row: int) -> dict[str, Container]:
+    """Draw the tabs that apply to a home and the viewer. All are filled, so a switch loses no entry."""
+    if catalog.market_of(row).is_monthly:
+        return {"rank": st.container()}
+    may_see = current_actor().may_see_home(catalog.homes["owner_id"][row])
+    names = ["rank", "price", "calendar"] if may_see else ["rank", "price"]
+    link = linked(
+        "panel",
+        choice_in_link("panel", names).capitalize(),
+        to_link=lambda title: {"panel": None if title == "Rank" else title.lower()},
+    )
+    return dict(zip(names, st.tabs([name.capitalize() for name in names], **link), strict=True))
+
+
+def _show_rank(
+    query: Query,
+    ranking: Ranking,
+    row: int,
+    explanation: Explanation,
+    after_save: Callable[[AfterSave], None],
+) -> None:
+    actor, homes = current_actor(), ranking.catalog.homes
+    is_staff = actor.may(Right.SEE_INSIDE)
+    _show_explanation(explanation, ranking.search.market.page_size, with_points=is_staff)
+    if is_staff and not RPV_DAYS.keys().isdisjoint(ranking.strategy.reads):
+        show_revenue_status(ranking.catalog, ranking.search)
+    if actor.may_see_home(homes["owner_id"][row]):
+        link = last_search_parameters() | {"home": homes["id"][row], "view": "search"}
+        st.page_link(
+            page_path("home"), label=":primary[Where it ranks, and what would help]", query_params=link
         )
-        st.warning(f"**Not in these results**{reasons}")
+    if actor.may(Right.STEER):
+        priority_form(query, ranking, row, on_saved=after_save)
+
+
+def _show_exclusions(explanation: Explanation) -> None:
+    reasons = (f"\n- {plain(exclusion.reason)}" for exclusion in sort_exclusions(explanation.excluded_by))
+    st.warning(f"**Not in these results**{''.join(reasons)}")
+
+
+def _show_explanation(explanation: Explanation, page_size: int, *, with_points: bool = True) -> None:
+    """Show a home's rank, if it has one. `with_points` adds its score, ring and page-rule moves."""
+    if explanation.rank is None:
         return
     score = "" if explanation.score is None or not with_points else f", with {explanation.score:,.1f} points"
     page = page_of_rank(explanation.rank, page_size)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from rankdesk.console.strategies.charts import ring_runs_chart
 from rankdesk.console.strategies.side_by_side import side_by_side
+from rankdesk.console.widgets.alternatives import show_alternatives
 from rankdesk.console.widgets.result_map import result_map
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.errors import FieldPath
@@ -37,6 +38,8 @@ def show_preview(draft: Draft, query: Query, height: int) -> None:
         )
     # One container whatever it holds, so that the map below keeps its place and need not load again.
     with st.container(gap="xsmall"):
+        if show_alternatives(query, ranking):
+            height -= 45
         if notes := data_gap_warnings(ranking.catalog, draft.strategy, [query.search.market]):
             st.warning(plain(" ".join(notes)), icon=":material/data_alert:")
             height -= 60

@@ -6,6 +6,8 @@ from itertools import zip_longest
 import streamlit as st
 
 from rankdesk.console.widgets.home_text import home_facts, home_name
+from rankdesk.console.widgets.offers import Offer, offers_of
+from strategies.base.arrays import Ints
 from strategies.base.phrases import count_noun
 from strategies.engine import Ranking
 from strategies.index.catalog import Catalog
@@ -15,14 +17,13 @@ MAX_DROPS_SHOWN = 4  # the rest are a click away, so that the two pages still be
 
 def side_by_side(live: Ranking, live_label: str, draft: Ranking, height: int) -> None:
     """Draw the tables as HTML, because `st.table` parses each of its cells as Markdown on every change."""
-    catalog, size = live.catalog, live.search.market.page_size
+    size = live.search.market.page_size
     before, after = live.rows[:size], draft.rows[:size]
+    old_cells, new_cells = _home_cells(live, before), _home_cells(draft, after)
     new_ranks = list(enumerate(draft.ranks_of(before).tolist(), 1))
-    left = [
-        _home_cell(catalog, before[rank - 1]) + _new_rank_cell(rank, new, size) for rank, new in new_ranks
-    ]
+    left = [old_cells[rank - 1] + _new_rank_cell(rank, new, size) for rank, new in new_ranks]
     right = (
-        _home_cell(catalog, after[rank - 1]) + _move_cell(old, rank, size)
+        new_cells[rank - 1] + _move_cell(old, rank, size)
         for rank, old in enumerate(live.ranks_of(after).tolist(), 1)
     )
     drops = [_row(rank, left[rank - 1]) for rank, new in new_ranks if not 0 < new <= size]
@@ -63,8 +64,13 @@ def _row(rank: int, cells: str) -> str:
     return f'<tr><th scope="row">{rank}</th>{cells}</tr>'
 
 
-def _home_cell(catalog: Catalog, row: int) -> str:
-    name, facts = escape(home_name(catalog, row)), escape(home_facts(catalog, row))
+def _home_cells(ranking: Ranking, rows: Ints) -> list[str]:
+    offers = offers_of(ranking.catalog, ranking.search, rows)
+    return [_home_cell(ranking.catalog, row, offer) for row, offer in zip(rows, offers, strict=True)]
+
+
+def _home_cell(catalog: Catalog, row: int, offer: Offer | None) -> str:
+    name, facts = escape(home_name(catalog, row)), escape(home_facts(catalog, row, offer))
     return f'<td title="{name}\n{facts}">{name}<small>{facts}</small></td>'
 
 

@@ -53,6 +53,11 @@ def save_key(scope: str, name: str) -> str:
     return f"save-{digest(scope)}-{digest(name)}"
 
 
+def repeatable_key(name: str) -> str:
+    """Return the key for a button that takes every click of a quick series, as one that turns a page does."""
+    return f"repeatable-{digest(name)}"
+
+
 def digest(value: object) -> str:
     """Return a short hash (CRC-32) of a value, which is safe in a CSS class whatever the value holds."""
     return f"{zlib.crc32(repr(value).encode(errors='replace')):08x}"

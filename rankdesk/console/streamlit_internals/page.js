@@ -26,9 +26,10 @@ if (!window.rankdeskIsInstalled) {
 
   // Double clicks. By the second click the page may have put another button under the pointer.
   const BUTTON = `${testId("stButton", "stFormSubmitButton", "stDownloadButton")},[role="menuitem"]`;
+  const REPEATABLE = '[class*="st-key-repeatable-"]';
   let beganOnButton = false;
   on(["mousedown", "mouseup", "click", "dblclick"], (event) => {
-    if (event.detail === 1) beganOnButton = Boolean(event.target.closest?.(BUTTON));
+    if (event.detail === 1) beganOnButton = Boolean(event.target.closest?.(BUTTON)) && !event.target.closest(REPEATABLE);
     else if (event.detail > 1 && beganOnButton) swallow(event);
   });
 

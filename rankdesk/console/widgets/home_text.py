@@ -1,5 +1,6 @@
 """A home's name and main facts, as plain text."""
 
+from rankdesk.console.widgets.offers import Offer
 from strategies.base.phrases import count_noun
 from strategies.filters.labels import GENDER_FILTERS
 from strategies.index.catalog import Catalog
@@ -15,16 +16,21 @@ def gender_limit(rule: str | None) -> str | None:
     return GENDER_FILTERS[rule].words if rule in ("women", "men") else None
 
 
-def home_facts(catalog: Catalog, row: int) -> str:
-    """Return a line such as "Downtown · Condo · sleeps 4 · $180 · ★ 4.85 (120)", without unknown facts."""
+def home_facts(catalog: Catalog, row: int, offer: Offer | None = None) -> str:
+    """Return a line such as "Downtown · Condo · sleeps 4 · $180 · ★ 4.85 (120)", without unknown facts.
+
+    An `offer` comes first, and takes the place of the home's own price.
+    """
     home = catalog.homes.record(row)
     facts = [
+        str(offer or ""),
         home["area"],
         home["home_type"],
         gender_limit(home["gender"]),
         home["capacity"] and f"sleeps {home['capacity']}",
         home["bedrooms"] and count_noun(home["bedrooms"], "bedroom"),
-        home["price"] and catalog.market_of(row).format_price(home["price"]),
+        home["bathrooms"] and count_noun(home["bathrooms"], "bathroom"),
+        not offer and home["price"] and catalog.market_of(row).format_price(home["price"]),
         home["rating"]
         and f"★\u00a0{home['rating']:.2f}" + (f" ({home['reviews']:,})" if home["reviews"] else ""),
     ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import date
 from typing import Any
 
 import streamlit as st
@@ -13,14 +12,13 @@ from rankdesk.console.session import current_actor, current_desk
 from rankdesk.console.widgets.feedback import show_error
 from rankdesk.console.widgets.first_steps import first_steps
 from rankdesk.console.widgets.linked import linked, update_link
+from rankdesk.console.widgets.search_dates import DATE_OPTIONS, date_controls
 from rankdesk.console.widgets.search_filters import PANEL_OPTIONS, FilterControls
 from rankdesk.console.widgets.text import plain
 from rankdesk.core.actors import Right
 from rankdesk.core.errors import RankdeskError, UnavailableError
 from rankdesk.inventory.places.lookup import area_as_place, areas_of, find_area
 from rankdesk.search.searches import (
-    FIRST_DAY,
-    LAST_DAY,
     LIST_OPTIONS,
     Query,
     SearchRequest,
@@ -36,7 +34,6 @@ from strategies.base.markets import Market
 from strategies.index.text import fold
 
 LOCATION_OPTIONS = ("place", "lat", "lon", "box", "polygon")
-DATE_OPTIONS = ("check_in", "check_out", "move_in")
 LAST_SEARCH = "last_search"  # the session's copy of the search's URL parameters
 MAP_AREA = "Map area"
 
@@ -64,11 +61,7 @@ def search_bar(snapshot: Snapshot, *, with_strategy: bool = True, with_market: b
         if with_market:
             market_box(snapshot, market)
         _place_box(snapshot, market, values)
-        # Dates that a link gives keep their own kind of control, so that they can be cleared.
-        if "move_in" in values or (market.is_monthly and "check_in" not in values):
-            _move_in_box(values)
-        else:
-            _dates_box(values)
+        date_controls(market, values)
         controls = FilterControls(snapshot, market, values)
         controls.draw_in_bar()
         if with_strategy and is_staff:
@@ -99,6 +92,7 @@ def market_box(snapshot: Snapshot, market: Market, *, resets: Iterable[str] = ()
         *(name for name in PANEL_OPTIONS if name not in ("as_of", "member_id")),
         "page",
         "home",
+        "month",
     ]
     names = {other.id: other.name for other in snapshot.markets}
 
@@ -196,6 +190,8 @@ def _options_in_link(snapshot: Snapshot) -> dict[str, Any]:
     if read().keys().isdisjoint(("market", *LOCATION_OPTIONS)):
         remember_market(default_market(snapshot).name)
         update_link(last_search_parameters() | read())
+    if "check_in" not in st.query_params:
+        update_link({"flex_days": None})
     st.session_state[LAST_SEARCH] = read()
     return read()
 
@@ -230,38 +226,6 @@ def _place_box(snapshot: Snapshot, market: Market, values: dict[str, Any]) -> No
             resets=[*LOCATION_OPTIONS, "page"],
             to_link=lambda new: {"place": new, "market": market.name},
         ),
-    )
-
-
-def _move_in_box(values: dict[str, Any]) -> None:
-    st.date_input(
-        "Move-in date",
-        None,
-        FIRST_DAY,
-        LAST_DAY,
-        format="YYYY-MM-DD",
-        width=140,
-        **linked("move_in", values.get("move_in"), resets=["page"]),
-    )
-
-
-def _dates_box(values: dict[str, Any]) -> None:
-    def to_link(days: tuple[date, ...]) -> dict[str, Any]:
-        return dict(zip(("check_in", "check_out"), days if len(days) == 2 else (None, None), strict=True))
-
-    stay = (values["check_in"], values["check_out"]) if "check_in" in values and "check_out" in values else ()
-    half_chosen = st.session_state.get("linked_dates", ())
-    # Choosing a check-in removes the stay from the URL, so a stay that is there came from the Back button.
-    shown = half_chosen if len(half_chosen) == 1 and not stay else tuple(sorted(stay))
-    st.date_input(
-        "Check-in and check-out",
-        [],
-        FIRST_DAY,
-        LAST_DAY,
-        format="YYYY-MM-DD",
-        quick_select_options=False,
-        width=235,
-        **linked("dates", shown, resets=["page"], to_link=to_link),
     )
 
 

@@ -26,6 +26,8 @@ PANEL_OPTIONS = ("radius_miles", *OPTIONS, "as_of", "member_id")
 MONTHLY_BAR_OPTIONS = {"max_price": ("Budget", 135), "gender": ("Gender rule", 180)}
 # The panel from top to bottom: the kinds of option that share rows, and how many controls fit in one.
 PANEL_ROWS = {("text",): 1, NUMERIC_KINDS: 3, ("label", "choice"): 2, ("labels",): 1, ("flag",): 2}
+DATED_PRICE_NOTE = "Price limits are for a night: the stay's total, with fees, over its nights."
+UNDATED_PRICE_NOTE = "Price limits are for a night, before fees. With dates, they include the fees."
 
 
 def price_unit(market: Market) -> str:
@@ -70,6 +72,8 @@ class FilterControls:
                     with st.container(horizontal=True, wrap=False):
                         for option in options[start : start + per_row]:
                             self._draw(option, option.label)
+                if "money" in kinds and not self.market.is_monthly:
+                    st.caption(DATED_PRICE_NOTE if "check_in" in self.values else UNDATED_PRICE_NOTE)
             left, middle, right = st.columns([6, 5, 4])
             with left:
                 _radius_box(self.market, self.values)

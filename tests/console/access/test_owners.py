@@ -76,3 +76,10 @@ def test_addresses_that_staff_were_given_do_not_open_for_an_owner(site):
         file = tab.open("strategies").elements("download_button")[0].url
         codes = [site.ask(role, "GET", file).status_code for role in (Role.EXECUTIVE, Role.OWNER, None)]
         assert codes == [200, 403, 401]
+
+
+def test_an_owner_gets_the_calendar_of_their_own_home_only(site):
+    with site.tab(Role.OWNER) as tab:
+        own, other = (tab.open(f"?home={home}&panel=calendar").content for home in (OWN, OTHER))
+    assert b'class="month"' in own
+    assert b'class="bill"' in other and b'class="month"' not in other

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rankdesk.console.widgets.home_text import gender_limit
+from rankdesk.console.widgets.offers import Offer, offers_of
 from rankdesk.inventory.outlines import Outline, outlines_of
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.arrays import Ints
@@ -58,7 +59,7 @@ class MapResults:
         ascending, indexes = np.unique(catalog_rows, return_inverse=True)
         homes = Candidates(catalog, search, ascending)
         new, priorities = is_new(catalog.homes, ascending, search.today), homes.priorities()
-        rows = []
+        rows, offers = [], offers_of(catalog, search, ascending)
         for index in indexes:
             home, priority = catalog.homes.record(ascending[index]), int(priorities[index])
             price = catalog.market_of(ascending[index]).format_price
@@ -73,8 +74,20 @@ class MapResults:
                 "isNew": bool(new[index]) or None,
                 "priority": priority if self.show_priority and priority != DEFAULT_PRIORITY else None,
             }
+            if offer := offers[index]:
+                row |= offer_cells(offer)
             rows.append({name: value for name, value in row.items() if value is not None})
         return rows
+
+
+def offer_cells(offer: Offer) -> Row:
+    """Return the part of a display row that gives a stay's total and, with flexible dates, its own dates."""
+    return {
+        "price": offer.total_text,
+        "nightly": offer.nightly_text,
+        "dates": offer.dates_text,
+        "moved": offer.move_text,
+    }
 
 
 def _fallback_name(home: dict[str, Any]) -> str:

@@ -106,7 +106,8 @@ export class Markers {
       button.classList.toggle("with-ranked", rows.length > 0);
     } else {
       button.dataset.rank = rank ?? "";
-      button.ariaLabel = [rank && `Rank ${formatCount(row?.position ?? rank)}`, row?.name].filter(Boolean).join(": ");
+      const home = [row?.name, row?.price, row?.dates].filter(Boolean).join(", ");
+      button.ariaLabel = [rank && `Rank ${formatCount(row?.position ?? rank)}`, home].filter(Boolean).join(": ");
     }
     if (row) button.dataset.home = row.id;
     button.style.setProperty("--radius", `${marker.radius}px`);

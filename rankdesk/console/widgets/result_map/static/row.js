@@ -12,6 +12,7 @@ export function renderRow(row, scene) {
     ...(row.marks ?? []).map((mark) => element("span", "tag mark", mark)),
     row.isNew && element("span", "tag new", "New"),
     "priority" in row && element("span", "tag priority", `Priority ${row.priority}`),
+    row.dates && element("span", row.moved ? "tag moved" : "tag asked", [row.dates, row.moved].filter(Boolean).join(", ")),
   ].filter(Boolean);
   const button = element(
     "button",
@@ -29,7 +30,8 @@ export function renderRow(row, scene) {
       element("span", "facts", row.area && element("span", "area", element("bdi", "", row.area)), ...facts),
       element("span", "distance", row.distance),
     ),
-    tags.length > 0 && element("span", "tags", ...tags),
+    (tags.length > 0 || row.nightly) &&
+      element("span", "line", element("span", "tags", ...tags), row.nightly && element("span", "nightly", row.nightly)),
   );
   button.type = "button";
   Object.assign(button.dataset, {home: row.id, rank: row.rank ?? ""});
