@@ -1,4 +1,4 @@
-"""`rankdesk export`: writes out homes and priorities."""
+"""`rankdesk export`: writes out homes, rates and priorities."""
 
 import io
 import os
@@ -13,6 +13,7 @@ from rankdesk.cli.progress import stop_spinner
 from rankdesk.core.actors import local_actor
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.exports import export_homes, homes_workbook
+from rankdesk.ingest.rate_export import export_rates
 from rankdesk.search.searches import parse_search, prepare_query
 from rankdesk.store.startup import open_desk
 
@@ -29,15 +30,28 @@ def homes(
     """Every home, active or not, as CSV on standard output. The file imports again as it is."""
     if xlsx and sys.stdout.isatty():
         raise RankdeskError("Send the workbook to a file: rankdesk export homes --xlsx > homes.xlsx")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale and the platform
-    if not (xlsx or stat.S_ISREG(os.fstat(1).st_mode)):  # a pipe may end on the terminal too
-        stop_spinner()
+    if not xlsx:
+        _prepare_stdout_for_csv()
     with open_desk() as desk:
         if xlsx:
             sys.stdout.buffer.write(homes_workbook(desk, local_actor(), market))
         else:
             export_homes(desk, local_actor(), sys.stdout, market)
+
+
+@commands.command()
+def rates(market: Annotated[str | None, typer.Option(help="Only this market's homes.")] = None) -> None:
+    """Nightly prices and stay rules, as CSV on standard output. The file imports again as a calendar."""
+    _prepare_stdout_for_csv()
+    with open_desk() as desk:
+        export_rates(desk, local_actor(), sys.stdout, market)
+
+
+def _prepare_stdout_for_csv() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # whatever the locale and the platform
+    if not stat.S_ISREG(os.fstat(1).st_mode):  # a pipe may end on the terminal too
+        stop_spinner()
 
 
 @commands.command()

@@ -107,9 +107,10 @@ _KINDS = (
             Argument("home", str, "The one home that the file is about, as an .ics file is.", metavar="ID"),
         ),
         extra_options=("statuses",),
-        command_help="Set homes' nights from a nightly calendar, a list of reservations or an .ics file.",
-        page_help="One row a night, one row a reservation, or one home's .ics file. "
-        "It sets the nights that it lists, or adds, moves and cancels its reservations.",
+        command_help="Set homes' nights, prices and stay rules from a nightly calendar, a list of "
+        "reservations, a sheet of rates or an .ics file.",
+        page_help="One row a night, one row a reservation, a sheet of rates, or one home's .ics file. It "
+        "sets the nights, prices and stay rules that it lists, or adds, moves and cancels its reservations.",
         contents="a calendar",
         is_undoable=True,
     ),

@@ -155,20 +155,33 @@ def with_terms(
 
     Setting prices drops those of the nights before `keep_prices_from`.
     """
-    packed = (calendar or EMPTY_CALENDAR)._asdict()
+    calendar = calendar or EMPTY_CALENDAR
+    packed = calendar._asdict()
     for term, values in terms.items():
-        _require_storable(first, first + len(values))
-        nights = np.frombuffer(packed[term], RUN_TYPES[term])["night"]
         start, stop = first, first + len(values)
-        if len(nights):
-            oldest = max(int(nights[0]), keep_prices_from if term == "price" else 0)
-            start, stop = min(start, oldest), max(stop, int(nights[-1]))
+        _require_storable(start, stop)
+        if span := term_span(calendar, term):
+            oldest = max(span[0], keep_prices_from if term == "price" else 0)
+            start, stop = min(start, oldest), max(stop, span[1])
             merged = unpack_runs(term, packed[term], start, stop)
         else:
             merged = np.zeros(len(values), np.int64)
         np.copyto(merged[first - start : first - start + len(values)], values, where=values != KEEP)
         packed[term] = pack_runs(term, start, merged)
     return PackedCalendar(**packed)
+
+
+def term_span(calendar: PackedCalendar, term: Term) -> list[int]:
+    """Return the first night that has a term and the night after the last, or nothing if none has it."""
+    nights = np.frombuffer(getattr(calendar, term), RUN_TYPES[term])["night"]
+    return [int(nights[0]), int(nights[-1])] if len(nights) else []
+
+
+def count_differing_nights(term: Term, first: PackedCalendar, second: PackedCalendar) -> int:
+    """Count the nights on which two calendars differ in a term."""
+    ends = term_span(first, term) + term_span(second, term) or [0]
+    one, other = (unpack_runs(term, getattr(side, term), min(ends), max(ends)) for side in (first, second))
+    return int(np.count_nonzero(one != other))
 
 
 def night_set(start: int, stop: int) -> NightSet:

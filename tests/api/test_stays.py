@@ -3,7 +3,7 @@
 from rankdesk.core.actors import SYSTEM
 from rankdesk.ingest.market_deletion import delete_market
 from rankdesk.inventory.markets import edit_market
-from tests.api.callers import ids
+from tests.api.callers import fault, ids
 from tests.strategies.builders import home
 from tests.support.stock import add_homes
 
@@ -29,3 +29,13 @@ def test_a_server_outlasts_its_last_market(api, desk):
     assert api.caught_up().health()["homes"] == 0
     add_homes(desk, [home("h0")])
     assert ids(api.caught_up().search()) == ["h0"]
+
+
+def test_a_full_batch_of_a_years_prices_fits_and_the_next_search_sees_it(api):
+    year = {"check_in": "2090-01-01", "check_out": "2091-01-01", "prices": [1234.56] * 365}
+    answer = api.submit("availability", nights=[{"home_id": "h2", **year}] * 1000)
+    assert answer["changed"] == 1
+    (result,) = api.search(**LATER, min_price=1000)["results"]
+    assert (result["home_id"], result["price"], result["total_price"]) == ("h2", 380, 3703.68)
+    short = {"home_id": "h2", **LATER, "prices": [1, None]}
+    assert fault(api.post("availability", json={"nights": [short]})) == (422, "nights.0.prices")

@@ -12,6 +12,7 @@ from rankdesk.store.catalog.calendars import load_calendars
 from rankdesk.store.packed_calendars import unpack_calendar
 from strategies.base.arrays import day_number, day_of
 from strategies.base.fields import FIELDS
+from strategies.index.terms import PRICE_STEPS, unpack_runs
 
 SAMPLES = Path(__file__).with_name("samples")
 LONG_ID = "1234567890123456789"
@@ -62,6 +63,14 @@ def blocked_nights(desk, home_id):
         return []
     blocked = unpack_calendar(calendar, start, stop)[0]
     return [f"{day_of(start + place):%m-%d}" for place in blocked.nonzero()[0]]
+
+
+def stored_term(desk, home_id, term="price", first=date(2090, 3, 1), nights=7):
+    """A term's value on each of some nights, 0 for none. The first, by default, is a Wednesday."""
+    with desk.read() as session:
+        runs = getattr(load_calendars(session, [home_id]).get(home_id), term, b"")
+    values = unpack_runs(term, runs, day_number(first), day_number(first) + nights)
+    return (values / PRICE_STEPS if term == "price" else values).tolist()
 
 
 def everything(desk):

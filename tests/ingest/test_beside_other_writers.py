@@ -31,7 +31,7 @@ from rankdesk.store.home_history import homes_as_of
 from rankdesk.tracking.members import erase_member
 from strategies.base.arrays import day_number, day_of
 from strategies.index.priorities import Priority
-from tests.ingest.files import SAMPLES, blocked_nights, everything
+from tests.ingest.files import SAMPLES, blocked_nights, everything, stored_term
 from tests.support.stock import detail, order_of
 
 TODAY = datetime.now(UTC).date()
@@ -175,6 +175,24 @@ def test_a_short_write_passes_over_the_number_that_an_import_has_reserved(
     assert detail(stocked, "007", "price") == 1
 
 
+def test_prices_sent_during_an_import_count_at_once_and_outlast_it(
+    stocked, actor, file, before_commit, monkeypatch
+):
+    monkeypatch.setattr("rankdesk.store.desk.MANY_ROWS", 1)
+    nights = {"home_id": "007", "check_in": date(2090, 3, 2), "check_out": date(2090, 3, 4)}
+
+    def meanwhile():
+        update_availability(
+            stocked, actor, [NightsUpdate(**nights, prices=[7, None], closed_to_arrival=True)]
+        )
+        assert stored_term(stocked, "007", nights=4) == [0, 7, 0, 0]
+
+    before_commit(meanwhile)
+    import_calendar(stocked, actor, file("id,from,to,rate", "007,2090-03-01,2090-03-04,50"))
+    assert stored_term(stocked, "007", nights=4) == [50, 7, 0, 50]
+    assert stored_term(stocked, "007", "closed_to_arrival", nights=4) == [0, 1, 1, 0]
+
+
 def test_a_file_frees_no_night_that_was_booked_while_it_was_imported(
     stocked, actor, file, before_commit, monkeypatch
 ):
@@ -299,14 +317,14 @@ def test_an_erasure_gives_up_on_an_import_that_has_its_rows(stocked, actor, file
 
 
 def test_a_pending_change_keeps_its_meaning_when_the_market_comes_to_need_calendars(stocked, actor):
-    nights = {"check_in": date(2026, 3, 1), "check_out": date(2026, 3, 2), "min_nights": 2}
+    nights = {"check_in": date(2026, 3, 1), "check_out": date(2026, 4, 5), "available": True, "min_nights": 2}
     with stocked.unaudited_transaction() as importer:
         acquire(importer, Lock.CALENDARS)
         update_availability(stocked, SYSTEM, [NightsUpdate(home_id="007", **nights)])
     stocked.snapshot()
     edit_market(stocked, actor, "Asheville", {"needs_calendar": True})
     stay = {"market": "Asheville", "check_in": "2026-04-01", "check_out": "2026-04-05", "as_of": "2026-01-01"}
-    assert order_of(stocked, **stay) == order_of(Desk(stocked.engine, stocked.settings), **stay) == ["007"]
+    assert order_of(stocked, **stay) == order_of(Desk(stocked.engine, stocked.settings), **stay) == []
 
 
 def test_a_booking_that_arrives_while_the_others_are_replayed_stays_pending(

@@ -88,7 +88,7 @@ def test_a_file_replaces_no_edit_that_its_preview_did_not_show(page, console, de
     settle(page)
     page.get_by_role("radio", name="Calendar").click()
     settle(page)
-    upload(page, write_rows(path, [("listing_id", "date", "price"), ("a", "2026-03-14", 120)]))
+    upload(page, write_rows(path, [("listing_id", "date", "cost"), ("a", "2026-03-14", 120)]))
     expect(page.get_by_text("may list free nights")).to_be_visible()
     expect(page.get_by_text("--column")).to_have_count(0)
     press(page, "All its nights are blocked")

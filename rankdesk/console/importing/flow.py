@@ -19,6 +19,7 @@ from rankdesk.console.importing.mapping import (
     ask_statuses,
     chosen_options,
     map_column,
+    map_columns,
     mapping_form,
     pick_column,
     read_layout,
@@ -46,6 +47,7 @@ from rankdesk.ingest.concerns import UnconfirmedError
 from rankdesk.ingest.kinds.areas import WhichPropertyError
 from rankdesk.ingest.kinds.calendar.home_matching import WhichHomeError
 from rankdesk.ingest.kinds.calendar.rows import MayBeFreeError
+from rankdesk.ingest.kinds.calendar.shapes import RatesOrReservationsError
 from rankdesk.ingest.options import Options
 from rankdesk.ingest.parsing.encodings import WhichEncodingError
 from rankdesk.ingest.parsing.layout import Layout, MissingColumnsError
@@ -204,6 +206,11 @@ def _show_verdict(
     elif isinstance(result, MayBeFreeError):
         st.warning(plain(f"{result.explanation} Choose below the column that says so."))
         st.button("All its nights are blocked", on_click=map_column, args=[upload, "available", None])
+    elif isinstance(result, RatesOrReservationsError):
+        st.warning(plain(f"{result.explanation} Which is it?"), icon=":material/help:")
+        with st.container(horizontal=True):
+            st.button("A sheet of rates", on_click=map_columns, args=[upload, result.as_rates])
+            st.button("A list of reservations", on_click=map_columns, args=[upload, result.as_reservations])
     elif isinstance(result, NoMarketError):
         st.info("Choose the market above. For new homes, you can type a new name.", icon=":material/north:")
     elif isinstance(result, WhichPropertyError) and result.properties:

@@ -1,6 +1,6 @@
 """The controls for how an uploaded file is parsed: sheet, encoding, column mapping and ambiguous values."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -48,9 +48,12 @@ def _set_option(upload: Upload, name: str, value: Any) -> None:
 
 def map_column(upload: Upload, field: str, title: str | None) -> None:
     """Read a field from the column with this title, or from none."""
-    options = chosen_options(upload)
-    columns = {**options.columns, field: title or ""}
-    st.session_state[upload.key("options")] = replace(options, columns=columns)
+    map_columns(upload, {field: title or ""})
+
+
+def map_columns(upload: Upload, titles: Mapping[str, str]) -> None:
+    """Read each field from the column with its title, or from none if that is empty."""
+    _set_option(upload, "columns", {**chosen_options(upload).columns, **titles})
 
 
 def ask_option(upload: Upload, name: str, section: str) -> None:

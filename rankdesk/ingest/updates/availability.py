@@ -54,6 +54,7 @@ class NightsUpdate(StrictModel):
     prices: list[Price | None] | None = Field(
         None,
         max_length=MAX_STAY_NIGHTS,
+        fail_fast=True,
         description="In place of `price`, one for each night in order; null or 0 for the home's own price.",
     )
 

@@ -2,6 +2,7 @@ import json
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from rankdesk.analysis.forecast.runs import get_forecast
 from rankdesk.analysis.rank_reports.links import active_links, make_link, revoke_link
 from rankdesk.core.actors import SYSTEM, Role
 from rankdesk.core.errors import RankdeskError
+from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
 from rankdesk.inventory.homes import edit_home
 from rankdesk.store.desk import Desk
 from rankdesk.store.tasks.queued import run_lock_key
@@ -26,6 +28,7 @@ from rankdesk.tracking.members import erase_member
 from strategies.builtin import BUILT_IN
 from tests.api.callers import until
 from tests.core.database.contents import OLD_BACKUP, contents
+from tests.ingest.files import stored_term
 from tests.strategies.builders import home
 from tests.support.people import PASSWORD, add_person, token_for
 from tests.support.stock import add_homes, detail, order_of
@@ -39,6 +42,9 @@ BUT_RESTORES = {"changes": "action <> 'restore'"}
 def saved(desk, actor, tmp_path):
     add_homes(desk, [home("a", name=AWKWARD, price=0.1 + 0.2, tags=["a,b", "{}"]), home("b", 2)])
     edit_home(desk, actor, "a", {"capacity": 9})
+    terms = {"prices": [99.5, None], "max_nights": 9, "closed_to_arrival": True, "closed_to_departure": True}
+    nights = NightsUpdate(home_id="b", check_in=date(2090, 3, 1), check_out=date(2090, 3, 3), **terms)
+    update_availability(desk, actor, [nights])
     create_key(desk, actor, "website")
     back_up(desk, actor, path := tmp_path / "backup.zip")
     return path
@@ -63,6 +69,7 @@ def test_every_table_comes_back_and_only_when_told_to(desk, actor, saved, comman
     assert (refused.code, "--overwrite" in refused.err, contents(desk.engine)) == (1, True, later)
     assert command("restore", saved, "--overwrite").err.startswith("Restored 2 homes")
     assert contents(desk.engine, BUT_RESTORES) == before
+    assert stored_term(desk, "b", nights=2) == [99.5, 0]
     with open_archive(saved) as archive:
         assert {"alembic_version", *archive.manifest.tables} == before.keys()
         numbered = sum(len(table.next_ids) for table in archive.manifest.tables.values())

@@ -1,3 +1,6 @@
+import struct
+from datetime import date
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -5,11 +8,15 @@ from psycopg.conninfo import make_conninfo
 from sqlalchemy import text
 
 from models import Base
+from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database import schema
 from rankdesk.core.database.connection import connect
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.settings import Settings
+from rankdesk.ingest.updates.availability import NightsUpdate, update_availability
 from rankdesk.store.startup import open_desk
+from strategies.base.arrays import day_number
+from tests.ingest.files import stored_term
 from tests.support.stock import order_of
 
 
@@ -58,6 +65,40 @@ def test_names_from_before_an_upgrade_still_find_their_market_and_area(new_datab
     with open_desk(settings) as desk:
         assert order_of(desk, market="Nashville", place="37201", radius_miles=1) == ["a"]
         assert desk.snapshot().market("Nashville").page_size == 50
+
+
+def test_the_released_calendars_upgrade_whole_and_take_prices(new_database):
+    settings, first = Settings(database_url=new_database()), date(2090, 3, 1)
+    night = day_number(first)
+    blocked = (0b1100 << night % 64).to_bytes(16, "little")  # its third and fourth nights
+    minimums = struct.pack("<4H", night + 4, 3, night + 6, 0)
+    with connect(settings) as engine, engine.begin() as connection:
+        schema.upgrade(connection, "0015")
+        connection.exec_driver_sql(
+            f"""
+            INSERT INTO changes (actor, action, summary) VALUES ('someone', 'import', '');
+            INSERT INTO markets (name, latitude, longitude, time_zone, currency, distance_unit,
+                cluster_radius, cluster_last_zoom)
+                VALUES ('Nashville', 36, -86, 'America/Chicago', 'USD', 'mi', 50, 16);
+            INSERT INTO homes (id, market_id, revision, latitude, longitude) VALUES ('a', 1, 1, 36, -86);
+            INSERT INTO calendars (home_id, revision, first_night, last_night, blocked, minimums)
+                VALUES ('a', 1, '{first}', '2090-03-09', '\\x{blocked.hex()}', '\\x{minimums.hex()}');
+            """
+        )
+
+    def bookable_days(desk):
+        stays = {
+            day: {"check_in": date(2090, 3, day), "check_out": date(2090, 3, day + 1)} for day in range(1, 12)
+        }
+        return [day for day, stay in stays.items() if order_of(desk, market="Nashville", **stay)]
+
+    with open_desk(settings) as desk:
+        assert bookable_days(desk) == [1, 2, 7, 8, 9]
+        update_availability(
+            desk, SYSTEM, [NightsUpdate(home_id="a", check_in=first, check_out=date(2090, 4, 1), price=90)]
+        )
+        assert bookable_days(desk) == [1, 2, 7, 8, 9]
+        assert stored_term(desk, "a") == [90] * 7
 
 
 def test_a_database_from_a_newer_release_is_refused(new_database):

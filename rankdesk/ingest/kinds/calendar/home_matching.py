@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from models import HomeRow, MarketRow
 from rankdesk.core.database.bulk import fetch_in_batches
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.kinds.calendar.columns import PLAIN_ID
+from rankdesk.ingest.kinds.calendar.shapes import PLAIN_ID
 from rankdesk.ingest.known_homes import (
     load_markets,
     market_ids_by_home,

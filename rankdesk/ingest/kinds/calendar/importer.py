@@ -1,4 +1,4 @@
-"""Importing availability, from one row a night or one row a reservation."""
+"""Importing availability, prices and stay rules, from rows of nights, reservations or ranges of rates."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -17,11 +17,18 @@ from rankdesk.core.database.locks import Lock
 from rankdesk.core.errors import RankdeskError, command_hint
 from rankdesk.ingest.concerns import is_four_fifths, last_export_days, record_export_days
 from rankdesk.ingest.kinds.calendar.columns import CALENDAR
-from rankdesk.ingest.kinds.calendar.merging import find_moved_reservations, nightly_merger, reservation_merger
+from rankdesk.ingest.kinds.calendar.merging import (
+    find_moved_reservations,
+    nightly_merger,
+    reservation_merger,
+    terms_merger,
+)
 from rankdesk.ingest.kinds.calendar.rows import Spans, read_spans
-from rankdesk.ingest.kinds.calendar.storage import CalendarWriter, calendar_coverage
+from rankdesk.ingest.kinds.calendar.shapes import MAY_BE_AVAILABILITY
+from rankdesk.ingest.kinds.calendar.storage import TERM_NAMES, CalendarWriter, calendar_coverage
 from rankdesk.ingest.known_homes import refuse_demo
 from rankdesk.ingest.options import DEFAULTS, Options
+from rankdesk.ingest.parsing.headers import header_key
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.pipeline import import_table
 from rankdesk.ingest.report import Listing, Outcome, Report
@@ -48,7 +55,8 @@ def import_calendar(
     """Set the nights that a nightly calendar lists, or add, move and cancel the reservations of a list.
 
     A list frees a night that it does not mention only where it is declared complete: for its own homes from
-    `first_night` to `last_night`, or with `whole_market` for all homes of `market`.
+    `first_night` to `last_night`, or with `whole_market` for all homes of `market`. A sheet of rates sets
+    only prices and stay rules.
     """
     if whole_market and market is None:
         raise RankdeskError(f"Name the market that the file covers in whole{command_hint('--market')}.")
@@ -95,6 +103,8 @@ def _store(
     spans = read_spans(session, table, named_market, home)
     if spans.lists_free_nights and declared.is_complete:
         raise RankdeskError("This calendar lists free nights, so it shows by itself what it covers.")
+    if spans.has_only_rates and declared.is_complete:
+        raise RankdeskError("This is a sheet of rates, so it cannot be a complete list of reservations.")
     first, stop = declared.nights(spans)
     codes, starts = np.unique(spans.home, return_index=True)
     ends = [*starts[1:].tolist(), len(spans.home)]
@@ -113,7 +123,9 @@ def _store(
     # A skipped row may be a reservation, so a home that has one keeps its unlisted nights as they are.
     complete = covered - spans.homes_with_bad_rows if declared.is_complete else set()
 
-    if spans.is_nightly:
+    if spans.has_only_rates:
+        merge_home = None
+    elif spans.is_nightly:
         merge_home = nightly_merger(spans, rows, complete, first, stop)
     else:
         moved, previous_holders = find_moved_reservations(session, spans) if home is None else (set(), set())
@@ -123,26 +135,38 @@ def _store(
         for market_row in spans.markets:
             _check_export_age(write, table, market_row, rows, day_of(first), day_of(stop - 1))
     write.expect_rows(len(covered))
-    writer = CalendarWriter(write, spans.markets)
+    writer = CalendarWriter(write, spans.markets, spans.terms.values, lists_nights=not spans.has_only_rates)
     writer.replace(
         sorted(covered),
-        merge_home,
+        terms_merger(spans, rows, merge_home),
         lambda share: table.options.progress("Storing calendars", 0.5 + share / 2),
     )
     table.concerns += writer.concerns()
 
     counts, names = writer.counts, [market_row.name for market_row in spans.markets]
-    shape = (
-        "one row a night" if spans.is_nightly else "one row a reservation, whose check-out night stays free"
-    )
     notes = [
-        f"The file has {shape}. It covers {long_date(day_of(first))} to {long_date(day_of(stop - 1))}.",
-        f"Nights newly blocked: {counts['nights_blocked']:,}. Nights freed: {counts['nights_freed']:,}.",
+        f"The file {_describe_shape(spans)}.",
+        f"It covers {long_date(day_of(first))} to {long_date(day_of(stop - 1))}.",
     ]
+    if not spans.has_only_rates:
+        notes.append(
+            f"Nights newly blocked: {counts['nights_blocked']:,}. Nights freed: {counts['nights_freed']:,}."
+        )
+    if spans.terms.values:
+        changes = (f"{TERM_NAMES[term]}: {homes:,}" for term, homes in writer.changed_terms.items())
+        notes.append(f"Homes with new {'; '.join(changes)}.")
     if spans.lists_free_nights:
         notes.append("Nights before a home's first one and after its last cannot be booked.")
         for market_row in spans.markets:
             notes += _require_calendars(write, market_row, rows)
+    elif spans.has_only_rates:
+        notes.append("It does not change which nights are free.")
+        table.warnings += [
+            f"The column “{title}” is not read. If it says which nights are free, choose it as “Available” "
+            f"or “Blocked”{command_hint('--column available=HEADER')}."
+            for title in table.layout.unused_titles
+            if MAY_BE_AVAILABILITY(header_key(title)) and "available" not in table.layout.chosen
+        ]
     else:
         notes.append(
             f"Nights that it does not list {'are free' if declared.is_complete else 'stay as they were'}."
@@ -152,13 +176,24 @@ def _store(
                 f"Given a first calendar, and so bookable on any unblocked night: {counts['added']:,}."
             )
     write.details["can_be_undone"] = True
+    contents = "rates" if spans.has_only_rates else "calendars"
     return Outcome(
-        subject=f"the calendars of {count_noun(len(covered), 'home')} in {join_with_and(names)}",
+        subject=f"the {contents} of {count_noun(len(covered), 'home')} in {join_with_and(names)}",
         counts=counts,
         markets=names,
+        changed_fields={term: homes for term, homes in writer.changed_terms.items() if homes},
         listings=[Listing("Added or changed", counts["added"] + counts["changed"], writer.examples)],
         notes=notes,
     )
+
+
+def _describe_shape(spans: Spans) -> str:
+    """Complete the sentence "The file ..."."""
+    if spans.has_only_rates:
+        return f"is a sheet of rates, with one row a {'night' if spans.is_nightly else 'range of nights'}"
+    if spans.is_nightly:
+        return "has one row a night"
+    return "has one row a reservation, whose check-out night stays free"
 
 
 def _check_export_age(

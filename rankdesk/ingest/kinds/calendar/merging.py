@@ -18,19 +18,27 @@ from rankdesk.inventory.reservations import (
     without_nights,
 )
 from rankdesk.store.packed_calendars import (
-    KEEP,
     CalendarPatch,
     blocked_night_set,
     merge_calendar,
     night_set,
     nights_of,
     with_blocked,
-    with_terms,
 )
 
 MergeHome = Callable[[str, Availability], Availability]
 # As plain numbers, which NumPy and a loop over rows compare several times faster.
 HELD, FREE, CANCELLED = int(Status.HELD), int(Status.FREE), int(Status.CANCELLED)
+
+
+def terms_merger(spans: Spans, rows: dict[str, slice], merge_nights: MergeHome | None = None) -> MergeHome:
+    """Return a function that sets one home's prices and stay rules, after `merge_nights` if there is one."""
+
+    def merge_home(home_id: str, stored: Availability) -> Availability:
+        calendar, reservations = merge_nights(home_id, stored) if merge_nights else stored
+        return Availability(spans.terms.apply(calendar, rows.get(home_id, slice(0))), reservations)
+
+    return merge_home
 
 
 def nightly_merger(
@@ -48,13 +56,9 @@ def nightly_merger(
     def merge_home(home_id: str, stored: Availability) -> Availability:
         home_rows = rows.get(home_id, slice(0))
         nights, status = spans.start[home_rows], spans.status[home_rows]
-        minimums = None if spans.min_nights is None else spans.min_nights[home_rows]
         if is_plain and home_rows.stop and not np.count_nonzero(breaks[home_rows.start : home_rows.stop - 1]):
             patch = CalendarPatch(int(nights[0]), status == HELD, is_bounded)
-            terms = {} if minimums is None else {"min_nights": minimums}
-            return Availability(
-                with_terms(merge_calendar(stored.calendar, patch), patch.first, terms), stored.reservations
-            )
+            return Availability(merge_calendar(stored.calendar, patch), stored.reservations)
         bounds = [int(nights.min()), int(nights.max()) + 1] if len(nights) else []
         bounds += [first, stop] if home_id in complete or not bounds else []
         begin, length = min(bounds), max(bounds) - min(bounds)
@@ -67,14 +71,10 @@ def nightly_merger(
             held = held_nights(stored.reservations)
             cancelled = nights[status == CANCELLED].tolist()
             unknown[[night - begin for night in cancelled if not held & night_set(night, night + 1)]] = False
-        calendar = stored.calendar
-        if nights_of(calendar) or is_bounded or blocked.any() or home_id in complete:
-            calendar = merge_calendar(calendar, CalendarPatch(begin, blocked, is_bounded, unknown))
-            if minimums is not None:
-                listed = np.full(length, KEEP)
-                listed[offsets] = minimums
-                calendar = with_terms(calendar, begin, {"min_nights": listed})
-        return stored._replace(calendar=calendar)
+        if not (nights_of(stored.calendar) or is_bounded or blocked.any() or home_id in complete):
+            return stored
+        patch = CalendarPatch(begin, blocked, is_bounded, unknown)
+        return stored._replace(calendar=merge_calendar(stored.calendar, patch))
 
     return merge_home
 

@@ -1,4 +1,4 @@
-"""Reading a calendar's rows as spans of nights, whether it has one row a night or one a reservation."""
+"""Reading a calendar's rows as spans of nights, be they nights, reservations or ranges of rates."""
 
 import re
 from dataclasses import dataclass
@@ -17,6 +17,9 @@ from rankdesk.core.database.bulk import is_among
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.kinds.calendar.columns import CALENDAR
 from rankdesk.ingest.kinds.calendar.home_matching import RowHomes, is_plain_id, match_homes
+from rankdesk.ingest.kinds.calendar.rate_ranges import check_rate_ranges, home_days
+from rankdesk.ingest.kinds.calendar.shapes import TERM_FIELDS, RatesOrReservationsError, Shape, shape_of
+from rankdesk.ingest.kinds.calendar.terms import RowTerms, read_terms
 from rankdesk.ingest.known_homes import refuse_demo
 from rankdesk.ingest.parsing.headers import match_headers
 from rankdesk.ingest.parsing.statuses import CANCELLED, FREE, INQUIRY
@@ -48,7 +51,8 @@ class Spans:
 
     `home` indexes `home_ids`. `keys` has each reservation's own id or None, and is None if the file gives no
     ids. `homes_with_bad_rows` are those that a skipped row may be about, and `has_unidentified_rows` says
-    that some skipped row could be about any home.
+    that some skipped row could be about any home. A file that `has_only_rates` says nothing of which nights
+    are free, so its `status` means nothing.
     """
 
     markets: list[MarketRow]
@@ -57,9 +61,10 @@ class Spans:
     start: Ints
     stop: Ints
     status: NDArray[np.int8]
-    min_nights: Ints | None
+    terms: RowTerms
     keys: list[str | None] | None
     is_nightly: bool
+    has_only_rates: bool
     homes_with_bad_rows: set[str]
     has_unidentified_rows: bool
 
@@ -70,7 +75,10 @@ class Spans:
 
 def read_spans(session: Session, table: Table, market: MarketRow | None, home: str | None = None) -> Spans:
     """Match the rows with homes, check them, and return the good ones. `home` is for a one-home file."""
-    is_nightly = "check_in" not in table
+    is_nightly, shape = "check_in" not in table, shape_of(table.layout)
+    if shape is Shape.UNCLEAR:
+        raise RatesOrReservationsError(table.layout)
+    has_only_rates = shape is Shape.RATES
     status = _statuses(table)
     if not is_nightly:
         _leave_out_undated(table, status)
@@ -78,20 +86,19 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     refuse_demo(homes.markets)
     _convert_to_market_zones(table, homes)
     start = table.floats("date" if is_nightly else "check_in")
-    _refuse_possible_rate_sheet(table, is_nightly=is_nightly)
+    if not has_only_rates:
+        _refuse_possible_rate_sheet(table, is_nightly=is_nightly)
     if is_nightly:
-        nights = np.where(
-            np.isnan(start) | (status >= Status.CANCELLED) | (homes.first_home < 0),
-            -1,
-            homes.first_home.astype(np.int64) << 20 | np.nan_to_num(start).astype(np.int64),
-        )
+        nights = home_days(np.where(status >= Status.CANCELLED, -1, homes.first_home), start)
         cause = "is listed more than once for this home, on rows that differ"
-        table.one_row_each(nights, "date", cause, ("available", "blocked", "status", "min_nights"))
+        table.one_row_each(nights, "date", cause, ("available", "blocked", "status", *TERM_FIELDS))
         del nights  # as large as the file
         if "status" in table:
             table.refuse(table.cells("status").blank, "status", "is missing")
     else:
-        stop = _check_out_days(table, start)
+        stop = _check_out_days(table, start, "range" if has_only_rates else "stay")
+        if has_only_rates:
+            stop = check_rate_ranges(session, table, homes, start, stop)
     table.settle()
     _note_transparent(table, status)
 
@@ -99,9 +106,6 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     if (home_indexes[1:] < home_indexes[:-1]).any():
         order = np.argsort(home_indexes, kind="stable")
         rows, home_indexes = rows[order], home_indexes[order]
-    min_nights = (
-        np.nan_to_num(table.floats("min_nights")[rows]).astype(np.int64) if "min_nights" in table else None
-    )
     keys = None if is_nightly else _reservation_keys(table, homes.key_field, rows)
     if keys is None and homes.key_field and not is_nightly:
         title = table.title(homes.key_field)
@@ -110,16 +114,20 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
             "dates. If it holds their ids, choose it as the reservation id."
         )
     first = start[rows].astype(np.int64)
+    after_last, status = first + 1 if is_nightly else stop[rows].astype(np.int64), status[rows]
+    # The price of a blocked range may be a reservation's total.
+    priced = (status == Status.FREE) | is_nightly | has_only_rates
     return Spans(
         homes.markets,
         homes.ids,
         home_indexes,
         first,
-        first + 1 if is_nightly else stop[rows].astype(np.int64),
-        status[rows],
-        min_nights,
+        after_last,
+        status,
+        read_terms(table, homes, (rows, home_indexes), (first, after_last), status <= Status.FREE, priced),
         keys,
         is_nightly,
+        has_only_rates,
         _homes_with_bad_rows(session, table, homes),
         bool((table.is_ragged | homes.unidentified).any()),
     )
@@ -254,13 +262,13 @@ def _refuse_possible_rate_sheet(table: Table, *, is_nightly: bool) -> None:
         raise MayBeFreeError(suspect_titles)
 
 
-def _check_out_days(table: Table, check_in: Floats) -> Floats:
+def _check_out_days(table: Table, check_in: Floats, noun: str) -> Floats:
     """Return each row's check-out day, and refuse the stays that have no night or end too late."""
     field = next(name for name in ("check_out", "last_night", "nights") if name in table)
     given = table.floats(field)
     stop = {"check_out": given, "last_night": given + 1, "nights": check_in + given}[field]
     if table.layout.source.is_icalendar:  # an event within one day takes that day
         stop = np.where(stop == check_in, stop + 1, stop)
-    table.refuse(stop <= check_in, field, "leaves the stay without a night")
+    table.refuse(stop <= check_in, field, f"leaves the {noun} without a night")
     table.refuse(stop > day_number(LATEST_NIGHT) + 1, field, f"ends after {LATEST_NIGHT.year}")
     return stop

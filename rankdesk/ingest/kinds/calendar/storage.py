@@ -1,6 +1,6 @@
 """Storing imported calendars together with what they replace, and undoing such an import."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -18,22 +18,44 @@ from rankdesk.store.catalog.calendars import load_calendars
 from rankdesk.store.catalog.loading import market_from_row
 from rankdesk.store.desk import BulkWrite
 from rankdesk.store.packed_calendars import (
+    EMPTY_CALENDAR,
     LATEST_NIGHT,
     blocked_night_set,
+    count_differing_nights,
     night_set,
+    nights_of,
 )
 from strategies.base.arrays import day_number
 from strategies.base.phrases import join_with_and
+from strategies.index.terms import Term
 
 HOMES_PER_BATCH = 5_000
 MAX_FREED_UNCONFIRMED = 100  # future nights that an import can always free without a concern
+TERM_NAMES: dict[Term, str] = {
+    "price": "nightly prices",
+    "min_nights": "minimum stays",
+    "max_nights": "maximum stays",
+    "closed_to_arrival": "arrival days",
+    "closed_to_departure": "departure days",
+}
 
 
 class CalendarWriter:
-    """A writer that replaces homes' availability in batches and counts the changes. A preview only counts."""
+    """A writer that replaces homes' availability in batches and counts the changes. A preview only counts.
 
-    def __init__(self, write: BulkWrite, markets: Sequence[MarketRow]) -> None:
-        self._write, self._markets = write, markets
+    It counts changes to `terms`. Examples show blocked and freed nights if the file `lists_nights`.
+    """
+
+    def __init__(
+        self,
+        write: BulkWrite,
+        markets: Sequence[MarketRow],
+        terms: Collection[Term] = (),
+        *,
+        lists_nights: bool = True,
+    ) -> None:
+        self._write, self._markets, self._lists_nights = write, markets, lists_nights
+        self.changed_terms: dict[Term, int] = {term: 0 for term in TERM_NAMES if term in terms}
         today = min(market_from_row(market).today(datetime.now(UTC)) for market in markets)
         self._future = night_set(day_number(today), day_number(LATEST_NIGHT) + 1)
         self._future_blocked = self._future_freed = 0
@@ -90,7 +112,11 @@ class CalendarWriter:
         if freed and new.calendar and new.calendar.last_night is not None:
             # Nights before a bounded calendar's first are not on sale, so they do not count as freed.
             freed &= night_set(new.calendar.first_night, day_number(LATEST_NIGHT) + 1)
-        self.counts["changed" if old.calendar else "added"] += 1
+        is_first = not old.calendar or (nights_of(new.calendar) and not nights_of(old.calendar))
+        self.counts["added" if is_first else "changed"] += 1
+        sides = old.calendar or EMPTY_CALENDAR, new.calendar or EMPTY_CALENDAR
+        for term in self.changed_terms:
+            self.changed_terms[term] += getattr(sides[0], term) != getattr(sides[1], term)
         self.counts["nights_blocked"] += blocked.bit_count()
         self._future_blocked += (blocked & self._future).bit_count()
         if freed:
@@ -98,7 +124,11 @@ class CalendarWriter:
             self._future_freed += (freed & self._future).bit_count()
         if len(self.examples) < MAX_LISTED:
             figures = {"Nights newly blocked": blocked.bit_count(), "Nights freed": freed.bit_count()}
-            self.examples.append({"Id": home_id, **figures})
+            terms = {
+                f"{TERM_NAMES[term].capitalize()} changed": count_differing_nights(term, *sides)
+                for term in self.changed_terms
+            }
+            self.examples.append({"Id": home_id, **(figures if self._lists_nights else {}), **terms})
         return Availability(new.calendar, without_nights(new.reservations, freed)) if freed else new
 
     def concerns(self) -> list[str]:
