@@ -86,7 +86,7 @@ INSERT INTO homes (id, market_id, revision, name, area, latitude, longitude, cap
         JOIN sources AS look ON (look.source, look.n) = ('Looks', copies.look)
     ORDER BY copies.id;
 INSERT INTO calendars (home_id, revision, first_night, last_night, blocked, min_nights)
-    SELECT copies.id, {revision}, first_night, last_night, blocked, min_nights
+    SELECT copies.id, {revision}, first_night, last_night, blocked, calendars.min_nights
     FROM copies JOIN sources AS look ON (look.source, look.n) = ('Looks', copies.look)
         JOIN calendars ON home_id = look.id
     ORDER BY copies.n;
@@ -108,7 +108,8 @@ def open_dataset(dataset: Dataset, folder: Path) -> Iterator[Desk]:
 
 
 def shift_calendar(calendar: PackedCalendar) -> PackedCalendar:
-    first, last, blocked, minimums = calendar
+    """Move a calendar into the future, with only what every peer applies: blocked nights and minimums."""
+    first, last, blocked, minimums = calendar[:4]
     pairs = np.frombuffer(minimums, "<u2").reshape(-1, 2) + np.array([DAYS_SHIFTED, 0], "<u2")
     return PackedCalendar(first + DAYS_SHIFTED, last and last + DAYS_SHIFTED, blocked, pairs.tobytes())
 
