@@ -182,7 +182,7 @@ def find_candidates(catalog: Catalog, search: Search, later_passes: int = 0) -> 
     abandoned before it has done any work.
     """
     homes = Candidates(catalog, search, search.area.rows_near(catalog.homes, search.centre))
-    stages: tuple[list[Filter], ...] = ([], [], [])
+    stages: tuple[list[Filter], ...] = ([], [], [], [])
     passes = later_passes
     for filter_ in filters_of(search):
         if filter_.can_fail(catalog):

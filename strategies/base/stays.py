@@ -1,6 +1,6 @@
 """The dates that a guest wants to stay."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Self
 
@@ -21,24 +21,18 @@ class Stay:
     check_out: date
     is_move_in: bool = False
     flex_days: int = 0
+    # Worked out once, since every filter reads them. `start` and `stop` are day numbers.
+    start: int = field(init=False, compare=False, repr=False)  # the first night
+    stop: int = field(init=False, compare=False, repr=False)  # the check-out day: one after the last night
+    nights: int = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        start, stop = day_number(self.check_in), day_number(self.check_out)
+        vars(self).update(start=start, stop=stop, nights=stop - start)
 
     @classmethod
     def moving_in(cls, day: date) -> Self:
         return cls(day, day + timedelta(NIGHTS_PER_MONTH), is_move_in=True)
-
-    @property
-    def start(self) -> int:
-        """The first night, as a day number."""
-        return day_number(self.check_in)
-
-    @property
-    def stop(self) -> int:
-        """The check-out day, as a day number: one after the last night."""
-        return day_number(self.check_out)
-
-    @property
-    def nights(self) -> int:
-        return (self.check_out - self.check_in).days
 
     def moved(self, days: int) -> Self:
         """Return a stay of the same length so many days later, on fixed dates."""

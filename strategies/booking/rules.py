@@ -16,25 +16,37 @@ from strategies.index.nights import Nights, earliest, latest
 NOT_BOOKABLE = -1
 
 
-def stay_limit(
-    catalog: Catalog, term: Literal["min_nights", "max_nights"], rows: Ints, slots: Ints, start: Nights
-) -> Column:
+StayLimit = Literal["min_nights", "max_nights"]
+
+
+def stay_limit(catalog: Catalog, term: StayLimit, rows: Ints, slots: Ints, start: Nights) -> Column:
     """Return each home's minimum or maximum stay: the check-in night's, else the home's own, else NaN."""
-    rule = catalog.calendar.rules[term]
-    if not rule.is_used:
-        return catalog.homes[term].take(rows)
-    nightly = rule.on(slots, start)
-    if np.count_nonzero(nightly) == nightly.size:
-        return nightly
+    nightly = catalog.calendar.rules[term].on(slots, start)
     return np.where(nightly, nightly, catalog.homes[term].take(rows))
 
 
+def _keeps_limit(
+    catalog: Catalog, term: StayLimit, rows: Ints, slots: Ints, start: Nights, nights: int
+) -> Mask:
+    """Compare a stay's length with `stay_limit`, in masks, which is several times quicker than choosing."""
+    rule, breaks = catalog.calendar.rules[term], np.greater if term == "min_nights" else np.less
+    if not rule.is_used:
+        is_broken: Mask = breaks(catalog.homes[term].take(rows), nights)
+        return ~is_broken
+    nightly = rule.on(slots, start)
+    is_broken = breaks(nightly, nights)
+    if np.count_nonzero(nightly) < nightly.size:
+        is_unset = nightly == 0
+        is_broken = is_broken & ~is_unset | is_unset & breaks(catalog.homes[term].take(rows), nights)
+    return ~is_broken
+
+
 def is_long_enough(catalog: Catalog, rows: Ints, slots: Ints, start: Nights, nights: int) -> Mask:
-    return ~(stay_limit(catalog, "min_nights", rows, slots, start) > nights)
+    return _keeps_limit(catalog, "min_nights", rows, slots, start, nights)
 
 
 def is_short_enough(catalog: Catalog, rows: Ints, slots: Ints, start: Nights, nights: int) -> Mask:
-    return ~(stay_limit(catalog, "max_nights", rows, slots, start) < nights)
+    return _keeps_limit(catalog, "max_nights", rows, slots, start, nights)
 
 
 def may_arrive(catalog: Catalog, slots: Ints, day: Nights) -> Mask:
@@ -82,16 +94,12 @@ def bookable_starts(catalog: Catalog, rows: Ints, slots: Ints, stay: Stay, today
     It is the smallest move that can be booked, and the earlier of two.
     """
     starts, preference, start_by_preference = _moved_starts(stay, today)
-    result = np.full(len(rows), NOT_BOOKABLE)
     if not len(starts):
-        return result
-    is_free = catalog.calendar.is_free(slots, starts, starts + stay.nights)
-    some = np.logical_or.reduce(is_free).nonzero()[0]
-    is_bookable = is_free.take(some, axis=1)
-    is_bookable &= meets_stay_rules(catalog, rows.take(some), slots.take(some), starts, stay.nights)
+        return np.full(len(rows), NOT_BOOKABLE)
+    is_bookable = catalog.calendar.is_free(slots, starts, starts + stay.nights)
+    is_bookable &= meets_stay_rules(catalog, rows, slots, starts, stay.nights)
     # A maximum over rows is several times quicker than `argmax` over them.
-    result[some] = start_by_preference.take((is_bookable.view(np.uint8) * preference).max(axis=0))
-    return result
+    return start_by_preference.take((is_bookable.view(np.uint8) * preference).max(axis=0))
 
 
 @lru_cache(256)

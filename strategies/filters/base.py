@@ -21,7 +21,7 @@ class Filter(ABC):
     # What a rank report tells an owner after "because". None gets a general sentence.
     cause: ClassVar[str | None]
     # Filters run by stage, each on the homes that passed the stage before. The cheapest filters have stage 0.
-    stage: Literal[0, 1, 2] = 2
+    stage: Literal[0, 1, 2, 3] = 3
 
     @classmethod
     def of(cls, search: Search) -> Sequence[Self]:

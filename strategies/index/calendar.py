@@ -112,6 +112,8 @@ class Calendar:
             batches = chain([(np.zeros(0, np.int64), CalendarBatch.of({}))], batches)
         for slots, batch in batches:
             new = new._with_batch(size, slots, batch)
+        if new.prices is not self.prices:
+            new = replace(new, prices=new.prices.compacted_since(self.prices))
         if new.first_night is self.first_night and new.last_night is self.last_night:
             return new
         return replace(

@@ -35,9 +35,10 @@ def latest(nights: Nights) -> int:
 
 def word_spans(start: Nights, stop: Nights) -> Iterator[tuple[int, Any, Any]]:
     """Split the nights from `start` up to `stop` by word: yield its number, first bit and stop bit."""
-    for number in range(earliest(start) // NIGHTS_PER_WORD, (latest(stop) - 1) // NIGHTS_PER_WORD + 1):
-        origin = number * NIGHTS_PER_WORD
-        yield number, _within_word(start - origin), _within_word(stop - origin)
+    first, last = earliest(start) // NIGHTS_PER_WORD, (latest(stop) - 1) // NIGHTS_PER_WORD
+    for number in range(first, last + 1):
+        low, high = start - number * NIGHTS_PER_WORD, stop - number * NIGHTS_PER_WORD
+        yield (number, low, high) if first == last else (number, _within_word(low), _within_word(high))
 
 
 def _within_word(bits: Nights) -> Any:
@@ -48,7 +49,9 @@ def _within_word(bits: Nights) -> Any:
 
 def bits_between(low: Nights, high: Nights) -> Any:
     """Return the word, or words, with the bits from `low` up to `high` set."""
-    return BITS_BELOW[high] ^ BITS_BELOW[low]
+    if isinstance(high, np.ndarray):
+        return BITS_BELOW.take(high) ^ BITS_BELOW.take(low)
+    return np.uint64((1 << int(high)) - (1 << int(low)))
 
 
 def with_values(column: Column, size: int, slots: Ints, values: Column, blank: int = 0) -> Column:

@@ -11,8 +11,9 @@ from strategies.base.arrays import Column, Floats, Ints, concat_ranges
 from strategies.index.nights import NIGHTS_PER_WORD, Nights, bits_between, with_values, word_spans
 from strategies.index.terms import PRICE_STEPS, RunBatch
 
-HOMES_PER_STEP = 1_024  # are unpacked at a time, so that the working arrays stay small
+HOMES_PER_STEP = 512  # are unpacked at a time, so that the working arrays stay small
 LANE_GROWTH = 1.125
+MANY_LANES = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,13 @@ class PriceBlock:
         bits = np.packbits(prices > 0, axis=1, bitorder="little").view("<u8")[:, 0]
         priced = with_values(self.priced, sums.shape[1], lanes.astype(np.int64), bits)
         return PriceBlock(with_values(all_lanes, size, slots, lanes), sums, priced, lanes_used, unit)
+
+    def in_slot_order(self) -> "PriceBlock":
+        """Return the block with its lanes in the order of their slots, so that a search reads them in turn."""
+        slots = self.lanes.nonzero()[0]
+        old, lanes = np.append(0, self.lanes.take(slots)), np.zeros_like(self.lanes)
+        lanes[slots] = np.arange(1, len(old))
+        return PriceBlock(lanes, self.sums.take(old, axis=1), self.priced.take(old), len(old), self.unit)
 
     def _writable_sums(self, lanes: int, unit: int, largest: int) -> Column:
         """Return `sums` counted in `unit`, with room for `lanes` and for a sum of `largest` thousandths."""
@@ -99,6 +107,15 @@ class NightlyPrices:
                 table[homes[in_word], nights[in_word] % NIGHTS_PER_WORD] = prices[in_word]
                 blocks[number] = blocks.get(number, PriceBlock()).with_prices(size, slots[first:stop], table)
         return NightlyPrices({number: block for number, block in blocks.items() if block.priced.any()})
+
+    def compacted_since(self, old: "NightlyPrices") -> "NightlyPrices":
+        """Put the blocks that gained many lanes since `old` in slot order. It empties this one, to save memory."""
+        blocks = {}
+        for number in list(self.blocks):
+            block = self.blocks.pop(number)
+            added = block.lanes_used - old.blocks.get(number, PriceBlock()).lanes_used
+            blocks[number] = block.in_slot_order() if added > MANY_LANES else block
+        return NightlyPrices(blocks)
 
     def between(self, slots: Ints, start: Nights, stop: Nights) -> tuple[Floats, Column] | None:
         """Sum each home's prices from `start` up to `stop`, and count the nights that have one.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from strategies.base.arrays import Column, Ints, concat_ranges
 from strategies.base.budget import costly_property
 from strategies.index.nights import (
+    BITS_BELOW,
     NIGHTS_PER_WORD,
     Bitmap,
     Nights,
@@ -67,13 +69,23 @@ class NightlyRule:
         offsets = self._offsets[word].take(slots)
         if word == number:
             offsets += np.bitwise_count(self.changes[number].take(slots) << NIGHTS_PER_WORD - 1 - bit)
-        if isinstance(night, np.ndarray):
-            for number, low, high in word_spans(first + 1, night + 1):
-                if number in self.changes:
-                    bits = self.changes[number].take(slots) & bits_between(low, high.max())
-                    if np.count_nonzero(bits):
-                        offsets = offsets + np.bitwise_count(bits & bits_between(low, high))
-        return self.values.take(offsets)
+        values = self.values.take(offsets)
+        return self._later(slots, first, night, offsets, values) if isinstance(night, np.ndarray) else values
+
+    def _later(self, slots: Ints, first: int, nights: Ints, offsets: Column, values: Column) -> Column:
+        """Carry the `values` of the night `first` forward to `nights`. Few homes' values change on the way."""
+        spans = [span for span in word_spans(first + 1, nights + 1) if span[0] in self.changes]
+        words = [self.changes[number].take(slots) & bits_between(low, high.max()) for number, low, high in spans]
+        if not words or not len(changing := (reduce(np.bitwise_or, words) != 0).nonzero()[0]):
+            return values
+        offsets = offsets.take(changing)
+        for word, (_, _, high) in zip(words, spans, strict=True):
+            below = BITS_BELOW.take(high if high.shape[-1] == 1 else high.take(changing, axis=-1))
+            offsets = offsets + np.bitwise_count(word.take(changing) & below)
+        table = np.empty((*nights.shape[:-1], len(slots)), values.dtype)
+        table[...] = values
+        table[..., changing] = self.values.take(offsets)
+        return table
 
     def _segments(self, slots: Ints) -> tuple[Column, Ints]:
         """Return where these homes' segments start in `values`, ascending, and their lengths."""
