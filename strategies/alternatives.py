@@ -7,6 +7,7 @@ import numpy as np
 
 from strategies.base.arrays import day_number
 from strategies.base.stays import Stay, moves_within
+from strategies.booking.rules import meets_stay_rules
 from strategies.engine import Ranking, count_results, find_candidates
 from strategies.filters import OPTION_FILTERS
 from strategies.filters.basic import Guests
@@ -94,15 +95,18 @@ def nearby_stays(search: Search) -> list[Stay]:
 
 
 def _promising_stays(ranking: Ranking) -> list[Stay]:
-    """Keep the `nearby_stays` on which more homes are free than the search has results, in one pass."""
-    search = ranking.search
+    """Keep the `nearby_stays` that more homes take than the search has results, whatever their price."""
+    catalog, search = ranking.catalog, ranking.search
     if not (stays := nearby_stays(search)):
         return []
     prices = [option.name for option in Price.options]
-    homes = find_candidates(ranking.catalog, replace(_without(search, prices), stay=None))
-    starts = np.array([stay.start for stay in stays])[:, None]
-    free = ranking.catalog.calendar.is_free(homes.slots, starts, starts + stays[0].nights).sum(axis=1)
-    return [stay for stay, homes_free in zip(stays, free.tolist(), strict=True) if homes_free > ranking.total]
+    homes = find_candidates(catalog, replace(_without(search, prices), stay=None), later_passes=len(stays))
+    starts, nights = np.array([stay.start for stay in stays])[:, None], stays[0].nights
+    is_bookable = catalog.calendar.is_free(homes.slots, starts, starts + nights)
+    if not stays[0].is_move_in:
+        is_bookable &= meets_stay_rules(catalog, homes.rows, homes.slots, starts, nights)
+    counts = np.count_nonzero(is_bookable, axis=1).tolist()
+    return [stay for stay, count in zip(stays, counts, strict=True) if count > ranking.total]
 
 
 def _relaxations(search: Search) -> Iterator[Relaxation]:

@@ -4,7 +4,7 @@
 
 Every home gets generated terms: its own price for each night of a year, a maximum stay and all the fees. One
 in ten takes arrivals and departures only on Saturdays for a season. Each search has a price limit, and is
-compared with the same search without dates. Dates may cost 1.5 times as much, and three flexible days 3 times.
+compared with the same search without dates. Dates may cost 1.5 times that, and three flexible days 3 times.
 """
 
 import argparse
@@ -88,7 +88,7 @@ def compare(name: str, catalog: Catalog, searches: int) -> None:
 
 
 def price_megabytes(homes: int, priced: int) -> tuple[float, float]:
-    """Return what a year of prices for `priced` of `homes` homes adds, and the most it takes while loading."""
+    """Return what a year of prices for `priced` of `homes` homes adds, and the peak while they load."""
 
     def batches() -> Iterator[tuple[np.ndarray, CalendarBatch]]:
         random = np.random.default_rng(1)

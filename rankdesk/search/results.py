@@ -131,7 +131,11 @@ def _column(ranking: Ranking, start: int, name: str) -> Iterable[Any]:
 def explanation_of(query: Query, home_id: str) -> dict[str, Any]:
     """Run a query and explain one home's rank, or which filters removed it."""
     row = query.snapshot.row_of(home_id)
-    explanation = explain(query.run(), row)
+    explanation, home = (
+        explain(query.run(), row),
+        Candidates(query.snapshot.catalog, query.search, np.array([row])),
+    )
+    stay_columns = _stay_columns(home, query.search.stay) if query.search.stay else {}
     return {
         "home_id": home_id,
         "name": query.snapshot.catalog.homes["name"][row],
@@ -141,6 +145,7 @@ def explanation_of(query: Query, home_id: str) -> dict[str, Any]:
         "page": explanation.rank and page_of_rank(explanation.rank, query.search.market.page_size),
         "total": explanation.total,
         "distance_miles": explanation.miles,
+        **{name: next(iter(column)) for name, column in stay_columns.items()},
         "excluded_by": [asdict(exclusion) for exclusion in explanation.excluded_by],
         "score": explanation.score,
         "parts": [asdict(part) for part in explanation.parts],

@@ -9,14 +9,16 @@ from typing import Literal
 import numpy as np
 
 from strategies.base.arrays import Column, Ints, Mask
-from strategies.base.stays import Stay
+from strategies.base.stays import MAX_FLEX_DAYS, Stay, moves_within
 from strategies.index.catalog import Catalog
 from strategies.index.nights import Nights, earliest, latest
 
-NOT_BOOKABLE = -1
-
-
 StayLimit = Literal["min_nights", "max_nights"]
+
+NOT_BOOKABLE = -1
+MANY_HOMES = 5_000  # from this many, flexible dates are quicker to test in two rounds
+_ALL: slice | Ints = slice(None)
+_ROW_NUMBERS = np.arange(1, 2 * MAX_FLEX_DAYS + 2, dtype=np.uint8)[:, None]
 
 
 def stay_limit(catalog: Catalog, term: StayLimit, rows: Ints, slots: Ints, start: Nights) -> Column:
@@ -93,21 +95,30 @@ def bookable_starts(catalog: Catalog, rows: Ints, slots: Ints, stay: Stay, today
 
     It is the smallest move that can be booked, and the earlier of two.
     """
-    starts, preference, start_by_preference = _moved_starts(stay, today)
-    if not len(starts):
-        return np.full(len(rows), NOT_BOOKABLE)
-    is_bookable = catalog.calendar.is_free(slots, starts, starts + stay.nights)
-    is_bookable &= meets_stay_rules(catalog, rows, slots, starts, stay.nights)
-    # A maximum over rows is several times quicker than `argmax` over them.
-    return start_by_preference.take((is_bookable.view(np.uint8) * preference).max(axis=0))
+    moves = _possible_moves(stay.flex_days, max(today - stay.start, -stay.flex_days))
+    result = np.full(len(rows), NOT_BOOKABLE)
+    if not len(moves):
+        return result
+    starts = moves + stay.start
+    is_bookable, undecided = catalog.calendar.is_free(slots, starts, starts + stay.nights), _ALL
+    if len(rows) >= MANY_HOMES:
+        # Testing the rules on the best date alone costs far less, and settles most homes that are free then.
+        best, free = int(starts[-1, 0]), is_bookable[-1].nonzero()[0]
+        settled = free.compress(
+            meets_stay_rules(catalog, rows.take(free), slots.take(free), best, stay.nights)
+        )
+        is_open = np.logical_or.reduce(is_bookable[:-1])
+        result[settled], is_open[settled] = best, False
+        undecided = is_open.nonzero()[0]
+        is_bookable = is_bookable.take(undecided, axis=1)
+    is_bookable &= meets_stay_rules(catalog, rows[undecided], slots[undecided], starts, stay.nights)
+    # Each row counts for its number. A maximum over rows is several times quicker than `argmax` over them.
+    best_rows = (is_bookable.view(np.uint8) * _ROW_NUMBERS[: len(moves)]).max(axis=0)
+    result[undecided] = np.concatenate([[NOT_BOOKABLE], starts[:, 0]]).take(best_rows)
+    return result
 
 
-@lru_cache(256)
-def _moved_starts(stay: Stay, today: int) -> tuple[Ints, Column, Ints]:
-    """Return the stay's possible first nights and their preference, 1 being the worst, as two columns.
-
-    The third array gives the first night for a preference, and `NOT_BOOKABLE` for 0.
-    """
-    starts = np.array(stay.possible_starts(today)[::-1], np.int64)
-    preference = np.arange(1, len(starts) + 1, dtype=np.uint8)
-    return starts[:, None], preference[:, None], np.append(NOT_BOOKABLE, starts)
+@lru_cache(128)
+def _possible_moves(flex_days: int, least: int) -> Ints:
+    """Return the moves of at least `least` days as a column, with the best one last."""
+    return np.array([days for days in moves_within(flex_days) if days >= least][::-1], np.int64)[:, None]

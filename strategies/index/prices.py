@@ -49,7 +49,7 @@ class PriceBlock:
         return PriceBlock(with_values(all_lanes, size, slots, lanes), sums, priced, lanes_used, unit)
 
     def in_slot_order(self) -> "PriceBlock":
-        """Return the block with its lanes in the order of their slots, so that a search reads them in turn."""
+        """Return the block with its lanes in slot order, so that a search reads them in turn."""
         slots = self.lanes.nonzero()[0]
         old, lanes = np.append(0, self.lanes.take(slots)), np.zeros_like(self.lanes)
         lanes[slots] = np.arange(1, len(old))
@@ -109,7 +109,7 @@ class NightlyPrices:
         return NightlyPrices({number: block for number, block in blocks.items() if block.priced.any()})
 
     def compacted_since(self, old: "NightlyPrices") -> "NightlyPrices":
-        """Put the blocks that gained many lanes since `old` in slot order. It empties this one, to save memory."""
+        """Put blocks that gained many lanes since `old` in slot order. To save memory, it empties this."""
         blocks = {}
         for number in list(self.blocks):
             block = self.blocks.pop(number)

@@ -73,9 +73,11 @@ class NightlyRule:
         return self._later(slots, first, night, offsets, values) if isinstance(night, np.ndarray) else values
 
     def _later(self, slots: Ints, first: int, nights: Ints, offsets: Column, values: Column) -> Column:
-        """Carry the `values` of the night `first` forward to `nights`. Few homes' values change on the way."""
+        """Carry the `values` of the night `first` forward to `nights`. Most stay the same on the way."""
         spans = [span for span in word_spans(first + 1, nights + 1) if span[0] in self.changes]
-        words = [self.changes[number].take(slots) & bits_between(low, high.max()) for number, low, high in spans]
+        words = [
+            self.changes[number].take(slots) & bits_between(low, high.max()) for number, low, high in spans
+        ]
         if not words or not len(changing := (reduce(np.bitwise_or, words) != 0).nonzero()[0]):
             return values
         offsets = offsets.take(changing)
