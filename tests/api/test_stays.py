@@ -39,3 +39,21 @@ def test_a_full_batch_of_a_years_prices_fits_and_the_next_search_sees_it(api):
     assert (result["home_id"], result["price"], result["total_price"]) == ("h2", 380, 3703.68)
     short = {"home_id": "h2", **LATER, "prices": [1, None]}
     assert fault(api.post("availability", json={"nights": [short]})) == (422, "nights.0.prices")
+
+
+def test_a_search_that_finds_nothing_offers_other_dates_and_flexible_ones_find_them(api):
+    api.submit("availability", nights=[{"home_id": "h2", **LATER, "closed_to_arrival": True}])
+    wanted = LATER | {"min_price": 380, "max_price": 380}
+    alternatives = api.search(**wanted)["alternatives"]
+    assert alternatives["dates"][0] == {"check_in": "2090-03-05", "check_out": "2090-03-08", "total": 1}
+    assert (alternatives["without"]["options"], alternatives["without"]["total"]) == (
+        ["min_price", "max_price"],
+        29,
+    )
+    (result,) = api.search(**wanted, flex_days=1)["results"]
+    assert (result["home_id"], result["check_in"], result["total_price"]) == ("h2", "2090-03-05", 1140)
+    assert api.search(**LATER)["alternatives"] is None
+    assert fault(api.get("search", params={"market": "Nashville", **LATER, "flex_days": 8})) == (
+        422,
+        "flex_days",
+    )

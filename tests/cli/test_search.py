@@ -1,3 +1,6 @@
+import re
+from datetime import date
+
 import pytest
 
 from rankdesk.inventory.markets import edit_market
@@ -131,3 +134,22 @@ def test_a_market_setting_changes_how_distances_read(command):
     assert command("market", "set", "nashville", "distance_unit=km").code == 0
     assert command("market", "list", "--format", "json").json[0]["distance_unit"] == "km"
     assert "0.8 km" in command("rank", *HERE, "--strategy", "distance").out
+
+
+def test_a_search_with_dates_prints_totals_offered_dates_and_alternatives(command, desk):
+    blocked = [date(2090, 7, 11)]
+    add_homes(desk, [home("lodge", capacity=14, price=300, cleaning_fee=90.5, blocked=blocked)])
+    search = [*HERE, "--guests", 12, "--check-in", "2090-07-10", "--check-out", "2090-07-12"]
+
+    empty = command("rank", *search)
+    assert "From 2090-07-09 to 2090-07-11: 1 home." in empty.err
+    nearest = command("rank", *search, "--format", "json").json["alternatives"]["dates"][0]
+    assert nearest == {"check_in": "2090-07-09", "check_out": "2090-07-11", "total": 1}
+
+    (result,) = command("rank", *search, "--flex-days", 2, "--format", "json").json["results"]
+    offered = [result[name] for name in ("price", "total_price", "check_in", "check_out")]
+    assert offered == [300, 690.5, "2090-07-09", "2090-07-11"]
+    assert re.search(r"2090-07-09 +\$690\.50", command("rank", *search, "--flex-days", 2).out)
+    explained = command("explain", "lodge", *search, "--flex-days", 2).out
+    assert "The stay from 2090-07-09 costs $690.50 with fees, before taxes." in explained
+    assert "need a check-in" in command("rank", *HERE, "--flex-days", 2).err

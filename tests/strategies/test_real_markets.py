@@ -62,7 +62,7 @@ def test_asheville_with_its_calendar(desk, actor, real_file):
     import_calendar(desk, actor, path, "Asheville")
     catalog, homes, markets = stored(desk)
 
-    read_nights(homes, path, lambda days: days.between("2026-03-02", "2026-03-13") | (days >= "2026-09-18"))
+    read_nights(homes, path, lambda days: days.between("2026-03-03", "2026-03-12") | (days >= "2026-09-18"))
 
     downtown = {"centre": (35.5951, -82.5515)}
     searches = [
@@ -75,3 +75,15 @@ def test_asheville_with_its_calendar(desk, actor, real_file):
     check(catalog, homes, markets, searches)
     a_night_too_long = downtown | LATE_STAY | {"check_out": date(2026, 9, 23), "now": NOW}
     assert assert_agree(catalog, homes, markets, a_night_too_long) == 0
+
+
+def test_asheville_with_its_nightly_prices(desk, actor, real_file):
+    path = real_file("markets/asheville-2021-10-part-calendar.csv.gz")
+    import_homes(desk, actor, real_file("markets/asheville-2021-10-part.csv.gz"), "Asheville")
+    import_calendar(desk, actor, path, "Asheville")
+    catalog, homes, markets = stored(desk)
+    read_nights(homes, path, lambda days: days.between("2021-12-20", "2022-02-10"))
+    then = {"market": "Asheville", "now": datetime(2021, 11, 1, 12, tzinfo=UTC)}
+    new_year = then | {"check_in": date(2021, 12, 30), "check_out": date(2022, 1, 2), "max_price": 200}
+    month = then | {"check_in": date(2022, 1, 3), "check_out": date(2022, 2, 4)}
+    check(catalog, homes, markets, [new_year, new_year | {"flex_days": 7}, month])

@@ -19,6 +19,7 @@ NUMBER_FIELDS: dict[str, tuple[str, Any, Any]] = {
     "capacity": ("Sleeps", 1, 1000),
     "bedrooms": ("Bedrooms", 0, 1000),
     "price": ("Price", 1, 10**9),
+    "cleaning_fee": ("Cleaning fee", 0, 10**9),
     "min_nights": ("Minimum nights", 1, 1000),
     "reviews": ("Reviews it brings", 0, 10**6),
     "rating": ("Their rating", 1.0, 5.0),
@@ -54,7 +55,7 @@ def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any
             ),
         )
         for field, (label, lowest, highest) in NUMBER_FIELDS.items():
-            if field == "min_nights" and market.is_monthly:
+            if field in ("cleaning_fee", "min_nights") and market.is_monthly:
                 continue
             details[field] = _bounded_number_in_link(f"home_{field}", lowest, highest)
             title = f"{label} ({price_unit(market)})" if field == "price" else label
