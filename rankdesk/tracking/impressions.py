@@ -11,6 +11,7 @@ from datetime import date
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
 from sqlalchemy import ColumnElement, FromClause, SQLColumnExpression, any_, func, literal, select
 from sqlalchemy.orm import Session
@@ -18,6 +19,7 @@ from sqlalchemy.orm import Session
 from models import SearchPageRow
 from rankdesk.core.database.bulk import driver_connection, shadow_table
 from strategies.base.arrays import Floats
+from strategies.search import Search
 
 # (search_id, home_id, position), for each home on each page.
 IMPRESSIONS = """(
@@ -30,7 +32,7 @@ SHOWN_HOMES = "(SELECT search_id, home_ids FROM search_pages)"
 FIRST_PAGES = "(SELECT search_id, home_ids, prices FROM search_pages WHERE first_position = 1)"
 
 
-class Offer(NamedTuple):
+class LoggedOffer(NamedTuple):
     """What a guest was offered in one home.
 
     `price` is the total of a priced stay, else the home's own price, and None if the home had none.
@@ -66,21 +68,33 @@ def homes_by_position(session: Session, search_id: str) -> dict[int, str]:
     return dict(sorted(homes.items()))
 
 
-def offers_of(session: Session, search_ids: Sequence[str]) -> dict[str, dict[str, Offer]]:
+def logged_offers(session: Session, search_ids: Sequence[str]) -> dict[str, dict[str, LoggedOffer]]:
     """Read searches' offers, by search and home. If two pages have a home, the earlier counts.
 
-    Pages that were logged without prices give none.
+    A page that was logged without prices gives none, and neither does an imported home without one.
     """
     query = """
-        SELECT search_id, home_ids, prices, check_ins FROM search_pages
+        SELECT search_id, source = 'import', home_ids, prices, check_ins
+        FROM search_pages JOIN searches ON id = search_id
         WHERE search_id = ANY(%s) AND prices IS NOT NULL ORDER BY shown_at DESC
     """
-    offers: dict[str, dict[str, Offer]] = {}
+    offers: dict[str, dict[str, LoggedOffer]] = {}
     pages = driver_connection(session).execute(query, [list(search_ids)], binary=True)
-    for search_id, home_ids, prices, check_ins in pages:
-        page_offers = map(Offer, prices, check_ins or repeat(None))
-        offers.setdefault(search_id, {}).update(zip(home_ids, page_offers, strict=False))
+    for search_id, is_imported, home_ids, prices, check_ins in pages:
+        offers.setdefault(search_id, {}).update(
+            (home_id, LoggedOffer(price, check_in))
+            for home_id, price, check_in in zip(home_ids, prices, check_ins or repeat(None), strict=False)
+            if price is not None or not is_imported
+        )
     return offers
+
+
+def price_per_night(amounts: Floats, search: Search) -> Floats:
+    """Convert a search's logged prices to the engine's: a total over its nights, divided as a quote does."""
+    if not (stay := search.priced_stay):
+        return amounts
+    scale = 10.0**search.market.currency_decimals
+    return np.rint(amounts * scale) / (scale * stay.nights)
 
 
 def array_text(values: Sequence[Any] | Floats | None) -> str | None:
@@ -116,6 +130,36 @@ def insert_pages(pages: str) -> str:
         ON CONFLICT (search_id, first_position) DO UPDATE
         SET (home_ids, prices, check_ins) = (excluded.home_ids, excluded.prices, excluded.check_ins)
         WHERE cardinality(excluded.home_ids) > cardinality(stored.home_ids)
+    """
+
+
+def update_prices(prices: str) -> str:
+    """SQL that puts `(search_id, position, price)` into stored pages, and returns the changed searches."""
+    return f"""
+        WITH given (search_id, position, price) AS ({prices}), merged AS (
+            SELECT page.search_id, first_position,
+                array_agg(coalesce(given.price, old.price) ORDER BY nth) AS prices
+            FROM search_pages AS page
+            CROSS JOIN unnest(home_ids, prices) WITH ORDINALITY AS old (home_id, price, nth)
+            LEFT JOIN given ON (given.search_id, given.position) = (page.search_id, first_position + nth - 1)
+            WHERE page.search_id IN (SELECT search_id FROM given) GROUP BY 1, 2
+            HAVING bool_or(coalesce(given.price, old.price) IS DISTINCT FROM old.price)
+        )
+        UPDATE search_pages AS page SET prices = merged.prices FROM merged
+        WHERE (page.search_id, page.first_position) = (merged.search_id, merged.first_position)
+        RETURNING page.search_id
+    """
+
+
+def convert_to_totals(stays: str) -> str:
+    """SQL that multiplies the stored prices of searches by their nights, given `(search_id, nights)`."""
+    return f"""
+        UPDATE search_pages AS page SET prices = ARRAY(
+            SELECT round((price * nights)::numeric, 3) FROM unnest(prices) WITH ORDINALITY AS old (price, nth)
+            ORDER BY nth
+        )
+        FROM ({stays}) AS stay (search_id, nights)
+        WHERE page.search_id = stay.search_id AND prices IS NOT NULL
     """
 
 

@@ -12,9 +12,9 @@ from strategies.base.arrays import Floats, Ints, find_sorted
 from strategies.base.geo import EARTH_RADIUS_MILES
 from strategies.base.taste import MAX_INTEREST
 from strategies.candidates import Candidates
+from strategies.features.prices import markup_of, standard_prices
 from strategies.index.homes import BLOCK_SIZE, Homes
 from strategies.index.text import fold, label_index
-from strategies.values import values_of
 
 FACETS = {
     "price": "Price like the member's homes",
@@ -41,12 +41,9 @@ def _similarities(homes: Candidates, liked: Ints, interests: Floats) -> dict[str
     if not len(liked):
         return {facet: np.full(len(homes), np.nan) for facet in FACETS}
 
-    def ratio_similarity(name: str, ratio: float) -> Floats:
-        values = values_of(homes.catalog, name, market.currency)
-        candidate_values, liked_values = (
-            np.log(values.take(rows).clip(1))[None] for rows in (homes.rows, liked)
-        )
-        return _gaussian_similarity(candidate_values, liked_values, interests, np.log(ratio))
+    def ratio_similarity(name: str, liked_values: Floats, ratio: float) -> Floats:
+        logs, liked_logs = (np.log(values.clip(1))[None] for values in (homes.values(name), liked_values))
+        return _gaussian_similarity(logs, liked_logs, interests, np.log(ratio))
 
     def label_overlap(field: str, shares: dict[str, float]) -> Floats:
         """Sum, for each home, the shares of the labels that it has."""
@@ -62,9 +59,10 @@ def _similarities(homes: Candidates, liked: Ints, interests: Floats) -> dict[str
     indexes, is_liked = find_sorted(homes.rows, liked)
     own_interest = np.zeros(len(homes))
     own_interest[indexes[is_liked]] = interests[is_liked] / MAX_INTEREST
+    liked_prices = standard_prices(homes, liked) * markup_of(homes).over_standard  # for the same stay
     return {
-        "price": ratio_similarity("price", PRICE_RATIO),
-        "size": ratio_similarity("capacity", SIZE_RATIO),
+        "price": ratio_similarity("price", liked_prices, PRICE_RATIO),
+        "size": ratio_similarity("capacity", table["capacity"].take(liked), SIZE_RATIO),
         "place": _gaussian_similarity(
             next(vectors), next(vectors), interests[is_in_market], SPREAD_MILES / EARTH_RADIUS_MILES
         ),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from strategies.base.arrays import Floats, Ints
+from strategies.base.arrays import Column, Ints
 from strategies.index.homes import Homes
 
 
@@ -29,15 +29,20 @@ def cached_per_row(
     version: object,
     columns: Iterable[str],
     rows: Ints,
-    compute: Callable[[Ints], Floats],
+    compute: Callable[[Ints], Column],
     shape: tuple[int, ...] = (),
-) -> Floats:
+    dtype: type = float,
+) -> Column:
     """Return a value, or an array of `shape`, for each of `rows`, cached row by row.
 
     `compute` gets only the rows that are not cached yet. Invalidation is as in `cached_per_market`.
     """
     values, is_known = cached_per_market(
-        homes, key, version, columns, lambda: (np.empty((len(homes), *shape)), np.zeros(len(homes), bool))
+        homes,
+        key,
+        version,
+        columns,
+        lambda: (np.empty((len(homes), *shape), dtype), np.zeros(len(homes), bool)),
     )
     if len(new := rows[~is_known.take(rows)]):
         values[new] = compute(new)

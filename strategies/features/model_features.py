@@ -18,7 +18,14 @@ from strategies.candidates import Candidates
 from strategies.features import cold_start
 from strategies.features.affinity import FACETS, taste_similarities
 from strategies.features.cache import cached_per_row
-from strategies.features.similar import SIMILARITY_COLUMNS, median_among, similar_homes
+from strategies.features.prices import comparable_prices, has_own_prices, markup_of, standard_prices
+from strategies.features.similar import (
+    NEIGHBOURS,
+    SIMILARITY_COLUMNS,
+    median_among,
+    median_over,
+    similar_homes,
+)
 from strategies.index.text import fold, label_index
 from strategies.rules.price_variety import quartiles
 from strategies.values import columns_behind, label_of, values_of
@@ -34,37 +41,64 @@ VALUE_FEATURES = (
 class Feature:
     """A model feature: its label, how to compute it, and how to put a value into words.
 
-    One that has `columns` depends only on those, the market and the day; the others vary by search. Those of
-    a member's taste have no `compute`, because they are computed together.
+    One that has `columns` depends only on those, the market and the day; the others vary by search. So does
+    one with the price among its columns, unless the candidates have their own prices. Those of a member's
+    taste have no `compute`, because they are computed together. One that is a ratio of prices has a
+    `divisor`, which gives what a home's own price is divided by.
     """
 
     label: str
     compute: Callable[[Candidates], Floats] | None
     columns: tuple[str, ...] = ()
     words: Callable[[float, Market], str] = lambda value, _: format_figure(value)
+    divisor: Callable[[Candidates], Floats | float] | None = None
 
 
 def _price_gap(homes: Candidates) -> Floats:
-    """Return each home's price as a ratio to the median of similar homes nearby."""
+    """Return each home's price as a ratio to the median of similar homes nearby, for the same stay."""
+    if has_own_prices(homes):
+        return ratio(homes.values("price"), _similar_own_price(homes))
     catalog, market = homes.catalog, homes.search.market
-    prices = values_of(catalog, "price", market.currency)
+    find = partial(similar_homes, catalog, market)
+    similar = cached_per_row(
+        catalog.homes,
+        ("similar", market.id),
+        None,
+        SIMILARITY_COLUMNS,
+        homes.rows,
+        find,
+        (NEIGHBOURS,),
+        np.int32,
+    ).astype(np.int64)
+    medians = median_over(standard_prices(homes, similar.ravel()).reshape(similar.shape), similar)
+    return ratio(homes.values("price"), medians * markup_of(homes).over_standard)
 
-    def gaps(rows: Ints) -> Floats:
-        return _ratio(prices.take(rows), median_among(prices, similar_homes(catalog, market, rows)))
 
-    version = catalog.markets_by_currency[market.currency]
-    return cached_per_row(
-        catalog.homes, ("price gap", market.id), version, (*SIMILARITY_COLUMNS, "price"), homes.rows, gaps
-    )
+def _similar_own_price(homes: Candidates) -> Floats:
+    """Return the median own price of each home's similar homes nearby."""
+    catalog, market = homes.catalog, homes.search.market
+
+    def medians(rows: Ints) -> Floats:
+        return median_among(
+            values_of(catalog, "price", market.currency), similar_homes(catalog, market, rows)
+        )
+
+    version, columns = catalog.markets_by_currency[market.currency], (*SIMILARITY_COLUMNS, "price")
+    return cached_per_row(catalog.homes, ("similar price", market.id), version, columns, homes.rows, medians)
 
 
 def _price_level(homes: Candidates) -> Floats:
-    """Return each home's price as a ratio to the market's median."""
+    """Return each home's price as a ratio to the market's median, for the same stay."""
+    return ratio(comparable_prices(homes), _market_own_price(homes))
+
+
+def _market_own_price(homes: Candidates) -> float:
     edges = quartiles(homes.catalog.homes, homes.search.market.id)
-    return _ratio(homes.values("price"), edges[1] if len(edges) else np.nan)
+    return float(edges[1]) if len(edges) else np.nan
 
 
-def _ratio(amounts: Floats, whole: Floats | float) -> Floats:
+def ratio(amounts: Floats, whole: Floats | float) -> Floats:
+    """Divide amounts by a whole. The result is NaN unless the whole is above 0."""
     return amounts / np.where(whole > 0, whole, np.nan)
 
 
@@ -90,8 +124,8 @@ def _days_ahead(homes: Candidates) -> Floats:
     return np.full(len(homes), (stay.check_in - homes.search.today).days if stay else np.nan, float)
 
 
-def _format_gap(ratio: float, _: Market) -> str:
-    percent = round(100 * (ratio - 1))
+def _format_gap(gap: float, _: Market) -> str:
+    percent = round(100 * (gap - 1))
     return f"{abs(percent):,}% {'above' if percent > 0 else 'below'}" if percent else "level"
 
 
@@ -119,10 +153,18 @@ def _engagement(label: str, column: int) -> Feature:
 
 COMPUTED_FEATURES = {
     "price_gap": Feature(
-        "Price against similar homes nearby", _price_gap, (*SIMILARITY_COLUMNS, "price"), _format_gap
+        "Price against similar homes nearby",
+        _price_gap,
+        (*SIMILARITY_COLUMNS, "price"),
+        _format_gap,
+        _similar_own_price,
     ),
     "price_level": Feature(
-        "Price against the market", _price_level, ("price", "market", "active"), _format_gap
+        "Price against the market",
+        _price_level,
+        ("price", "market", "active"),
+        _format_gap,
+        _market_own_price,
     ),
     "age": Feature("Time since listing", _age, ("listed_on",), _format_days),
     "click_rate": _engagement("Clicks lately", 0),
@@ -139,7 +181,7 @@ COMPUTED_FEATURES = {
     ),
     "budget_share": Feature(
         "Share of the budget",
-        lambda homes: _ratio(homes.values("price"), _or_nan(homes.search.options.get("max_price"))),
+        lambda homes: ratio(homes.values("price"), _or_nan(homes.search.options.get("max_price"))),
         words=_format_percent,
     ),
     "party": Feature(

@@ -75,7 +75,12 @@ def similar_homes(catalog: Catalog, market: Market, rows: Ints, among: Ints | No
 
 def median_among(values: Floats, similar: Ints) -> Floats:
     """Return the median of a catalog column over each set of similar homes; NaN if under 5 have a value."""
-    table = np.sort(np.where(similar < 0, np.nan, values[similar]), axis=1)
+    return median_over(values[similar], similar)
+
+
+def median_over(table: Floats, similar: Ints) -> Floats:
+    """Return medians as `median_among` does, from a table that has a value for each entry of `similar`."""
+    table = np.sort(np.where(similar < 0, np.nan, table), axis=1)
     counts, indexes = (~np.isnan(table)).sum(axis=1), np.arange(len(table))
     return np.where(
         counts >= MIN_SIMILAR_HOMES,

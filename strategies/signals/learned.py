@@ -10,9 +10,10 @@ from strategies.base.markets import Market
 from strategies.base.phrases import join_with_and
 from strategies.candidates import Candidates
 from strategies.features.cache import cached_per_row
-from strategies.features.model_features import TYPE_PREFIX, feature_matrix, feature_named
+from strategies.features.model_features import TYPE_PREFIX, feature_matrix, feature_named, ratio
+from strategies.features.prices import at_own_prices, comparable_prices, has_own_prices, own_prices
 from strategies.index.catalog import Catalog
-from strategies.index.learned.model import KEY_LENGTH, Model, normalize_inputs
+from strategies.index.learned.model import KEY_LENGTH, Model, ModelInput, normalize_inputs
 from strategies.index.learned.runtime import lightgbm_problem
 from strategies.signals.base import BaseSignal, Breakdown, Influence, Weight, more_or_fewer
 from strategies.signals.painless import PainlessInputs
@@ -79,18 +80,23 @@ class LearnedSignal(BaseSignal):
         return self.weight * model.squash(model.predict(normalize_inputs(model.inputs, values)))
 
     def rough_points(self, homes: Candidates) -> Floats:
-        """Estimate the points: the output with search features at baseline, plus their average effects."""
+        """Estimate the points: the output with search features at baseline, plus their average effects.
+
+        The output is cached at homes' own prices, so a dated search adds the effect of its prices too.
+        """
         if (model := self._runnable_model(homes)) is None:
             return np.zeros(len(homes))
-        output = _output_at_search_baseline(model, homes)
+        output = _output_at_search_baseline(model, at_own_prices(homes))
+        if not has_own_prices(homes):
+            output += _effect_of_dated_prices(model, homes)
         varying = [
             (input_, curve)
             for input_, curve in zip(model.inputs, model.curves, strict=True)
             if not _columns(input_.feature)
         ]
         table = feature_matrix(homes, [input_.feature for input_, _ in varying])
-        for (input_, (effects, if_unknown)), values in zip(varying, table.T, strict=True):
-            output += np.where(np.isnan(values), if_unknown, np.interp(values, input_.values, effects))
+        for (input_, curve), values in zip(varying, table.T, strict=True):
+            output += _effect(input_, curve, values)
         return self.weight * model.squash(output)
 
     def influences(self, home: Candidates) -> list[Influence]:
@@ -171,8 +177,26 @@ def _is_public(feature: str) -> bool:
     return feature in PUBLIC_FEATURES or feature.startswith(TYPE_PREFIX)
 
 
+def _effect(input_: ModelInput, curve: tuple[Floats, float], values: Floats) -> Floats:
+    """Return the effect that each of a feature's values has on an otherwise typical home."""
+    effects, if_unknown = curve
+    return np.where(np.isnan(values), if_unknown, np.interp(values, input_.values, effects))
+
+
+def _effect_of_dated_prices(model: Model, homes: Candidates) -> Floats:
+    """Estimate how far each home's output moves when the search's price replaces its own."""
+    dated, own, change = comparable_prices(homes), own_prices(homes, homes.rows), np.zeros(len(homes))
+    for input_, curve in zip(model.inputs, model.curves, strict=True):
+        if divisor_of := feature_named(input_.feature).divisor:
+            divisor = divisor_of(homes)
+            change += _effect(input_, curve, ratio(dated, divisor)) - _effect(
+                input_, curve, ratio(own, divisor)
+            )
+    return change
+
+
 def _output_at_search_baseline(model: Model, homes: Candidates) -> Floats:
-    """Return the model's cached output for each home, with every search feature at its baseline."""
+    """Return the model's cached output for homes at their own prices, with search features at baseline."""
     catalog, search = homes.catalog, homes.search
     indexes = [index for index, feature in enumerate(_features(model)) if _columns(feature)]
     inputs = [model.inputs[index] for index in indexes]

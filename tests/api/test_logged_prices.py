@@ -4,7 +4,7 @@ from datetime import date
 
 from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.homes import edit_home
-from rankdesk.tracking.impressions import offers_of
+from rankdesk.tracking.impressions import logged_offers
 from tests.api.callers import until
 from tests.tracking.events.guests import set_rates
 
@@ -27,7 +27,7 @@ def test_each_page_keeps_the_prices_and_dates_that_the_guest_saw(api, desk):
     assert ["price" in answers[name]["results"][0] for name in ("rerank", "dated rerank")] == [False, True]
     until(lambda: not api.health()["search_log"]["waiting"])
     with desk.read() as session:
-        offers = offers_of(session, [answer["search_id"] for answer in answers.values()])
+        offers = logged_offers(session, [answer["search_id"] for answer in answers.values()])
     logged = {name: offers[answer["search_id"]] for name, answer in answers.items()}
     assert {name: {home: page[home].price for home in page} for name, page in logged.items()} == {
         "undated": {"h0": 400, "h1": 390, "h2": None, "h3": 370},

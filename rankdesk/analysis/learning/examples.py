@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy.special import ndtr
@@ -14,6 +15,7 @@ from rankdesk.analysis.learning.replay import LogReplayer, batch_candidates
 from rankdesk.analysis.learning.spool import SpooledTable
 from strategies.base.arrays import Floats, Ints, Mask
 from strategies.features.model_features import feature_matrix, feature_named
+from strategies.features.prices import at_own_prices, has_own_prices
 from strategies.index.learned.model import ModelInput
 
 MAX_IMPRESSIONS = 750_000  # of the latest searches, those with a booking first
@@ -148,6 +150,8 @@ def build_examples(
     static, per_search = (
         [name for name, flag in zip(names, is_static, strict=True) if flag == side] for side in (1, 0)
     )
+    is_priced = np.array(["price" in feature_named(name).columns for name in names])
+    priced = list(compress(names, is_priced))
     distance, done = per_search.index("distance"), 0
     for batch in replayer.replay_batches(numbers):
         homes, search_features = batch_candidates(batch), []
@@ -160,9 +164,14 @@ def build_examples(
         indexes = impressions.searchsorted(np.concatenate([search.impressions for search in batch]))
         values = np.empty((len(indexes), len(names)))
         values[:, is_static], values[:, ~is_static] = (
-            feature_matrix(homes, static)[rows],
+            feature_matrix(at_own_prices(homes), static)[rows],
             np.concatenate(search_features),
         )
+        feature_matrix(homes, priced)  # fills the per-home caches of dated searches, cheapest in bulk
+        stops = np.cumsum([len(search.homes) for search in batch]).tolist()
+        for search, stop in zip(batch, stops, strict=True):
+            if not has_own_prices(search.homes):
+                values[stop - len(search.homes) : stop, is_priced] = feature_matrix(search.homes, priced)
         table_rows[indexes] = table.filled + np.arange(len(indexes))
         table.append(values)
         progress((done := done + len(batch)) / len(numbers))

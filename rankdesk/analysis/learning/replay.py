@@ -20,10 +20,12 @@ from rankdesk.store.catalog.snapshot import Snapshot
 from rankdesk.store.home_history import changes_backwards, first_revisions, revisions_at
 from rankdesk.tracking.events.event import EARLIEST
 from rankdesk.tracking.events.logged import logged_search
+from rankdesk.tracking.impressions import LoggedOffer, logged_offers, price_per_night
 from rankdesk.tracking.tastes import tastes_at
 from strategies.base.arrays import Ints
 from strategies.base.fields import object_array
 from strategies.candidates import Candidates
+from strategies.features.prices import ShownHomes, has_own_prices
 from strategies.index.catalog import Catalog
 from strategies.index.homes import column_of
 from strategies.index.learned.model import Engagement
@@ -59,8 +61,8 @@ class LogReplayer:
     def replay_batches(self, numbers: Ints) -> Iterator[list[ReplayedSearch]]:
         """Yield the log's searches `numbers`, latest first, in batches that share a catalog and a day.
 
-        Homes and engagement are as they were. Revenue per view is neutral, because today's would leak the
-        labels. Priorities are today's.
+        Homes and engagement are as they were, and prices as they were logged. Revenue per view is neutral,
+        because today's would leak the labels. Priorities are today's.
         """
         log, present = self.log, self.snapshot.catalog
         markets = np.unique(present.homes["market"].take(np.flatnonzero(np.bincount(log.rows)))).tolist()
@@ -75,7 +77,7 @@ class LogReplayer:
         batch: list[ReplayedSearch] = []
         day: date | None = None
         newest_stored = int(stored_in[:-1].max())
-        for revision, number, row, search in self._searches(numbers):
+        for revision, number, row, search, offers in self._searches(numbers):
             undone: defaultdict[str, dict[str, Any]] = defaultdict(dict)
             while change and change.revision > revision:
                 for name, value in change.before.items():
@@ -98,7 +100,7 @@ class LogReplayer:
             if catalog.homes["slot"] is not present.homes["slot"]:  # a home has moved, and rows with it
                 rows = catalog.homes.rows_of(present.homes["id"].take(rows))
                 impressions, rows = impressions[rows.argsort()], np.sort(rows)
-            homes = Candidates(catalog, search, rows)
+            homes = _at_logged_prices(Candidates(catalog, search, rows), offers)
             batch.append(
                 ReplayedSearch(number, homes, impressions, row.latitude is not None, is_earliest_known)
             )
@@ -106,8 +108,10 @@ class LogReplayer:
         if batch:
             yield batch
 
-    def _searches(self, numbers: Ints) -> Iterator[tuple[int, int, SearchRow, Search]]:
-        """Yield each search's catalog revision, number, row and query, the latest first."""
+    def _searches(
+        self, numbers: Ints
+    ) -> Iterator[tuple[int, int, SearchRow, Search, dict[str, LoggedOffer]]]:
+        """Yield each search's catalog revision, number, row, query and offers, the latest first."""
         wanted = {self.log.ids[number]: number for number in numbers.tolist()}
         rows = self.session.scalars(select(SearchRow).where(is_among(SearchRow.id, wanted))).all()
         tastes = tastes_at(self.session, [(row.member_id, row.searched_at) for row in rows if row.member_id])
@@ -116,14 +120,38 @@ class LogReplayer:
         found = [
             (row.revision or then, wanted[row.id], row) for row, then in zip(rows, revisions, strict=True)
         ]
-        for revision, number, row in sorted(found, key=lambda entry: entry[:2], reverse=True):
-            search = logged_search(row, self.snapshot, self.settings)[1]
-            yield revision, number, row, replace(search, taste=taste_of[row.id]) if row.member_id else search
+        found.sort(key=lambda entry: entry[:2], reverse=True)
+        for first in range(0, len(found), MAX_BATCH_SEARCHES):
+            some = found[first : first + MAX_BATCH_SEARCHES]
+            offers = logged_offers(self.session, [row.id for _, _, row in some])
+            for revision, number, row in some:
+                search = logged_search(row, self.snapshot, self.settings)[1]
+                search = replace(search, taste=taste_of[row.id]) if row.member_id else search
+                yield revision, number, row, search, offers.get(row.id, {})
+
+
+def _at_logged_prices(homes: Candidates, offers: dict[str, LoggedOffer]) -> Candidates:
+    """Give homes the prices that they were shown at. One that was logged without keeps the catalog's."""
+    if not offers:
+        return homes
+    table, search = homes.catalog.homes, homes.search
+    shown = [offers.get(home_id) for home_id in table["id"].take(homes.rows).tolist()]
+    prices = price_per_night(np.array([offer and offer.price for offer in shown], float), search)
+    if (is_foreign := homes.catalog.foreign_markets(search.market.currency)) is not None:
+        prices[is_foreign.take(table["market"].take(homes.rows))] = np.nan
+    if None in shown:
+        prices = np.where([offer is None for offer in shown], homes.values("price"), prices)
+    if has_own_prices(homes) and np.array_equal(prices, homes.values("price"), equal_nan=True):
+        return homes
+    return ShownHomes(homes.catalog, search, homes.rows, prices)
 
 
 def batch_candidates(batch: list[ReplayedSearch]) -> Candidates:
-    """Return the distinct homes of a batch, for computing what does not vary by search."""
-    first = batch[0].homes
+    """Return the distinct homes of a batch, for computing what does not vary by search.
+
+    Their search is a dated one if the batch has any, so that their features also fill what dated ones cache.
+    """
+    first = next((replayed for replayed in batch if replayed.homes.search.priced_stay), batch[0]).homes
     return Candidates(
         first.catalog, first.search, np.unique([*chain(*(replayed.homes.rows for replayed in batch))])
     )

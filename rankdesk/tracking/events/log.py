@@ -144,7 +144,7 @@ class SearchLog:
         """Queue one page, from any thread, without waiting. Later pages give the first one's `search_id`.
 
         `first_position` is the rank of the page's first home. `prices` and `check_ins` are the homes'
-        offers, as `Offer` describes them, with dates in ISO form. Leave the lists unchanged afterwards.
+        offers, as `LoggedOffer` describes them, with dates in ISO form. Leave the lists unchanged afterwards.
         """
         if len(self._added) + len(self._unwritten) >= self._capacity:
             self._drop(1)

@@ -15,7 +15,7 @@ from rankdesk.store.desk import Desk
 from rankdesk.store.home_history import PastHome, homes_as_of
 from rankdesk.tracking.attribution import follows_search
 from rankdesk.tracking.events.logged import logged_search
-from rankdesk.tracking.impressions import homes_by_position
+from rankdesk.tracking.impressions import LoggedOffer, homes_by_position, logged_offers
 from strategies.candidates import Candidates
 from strategies.engine import Ranking
 from strategies.index.catalog import Catalog
@@ -32,7 +32,8 @@ class Replay:
 
     `shown` has the id of the home in each position, in order. `ranking` holds those of them that are stored,
     with their details at the time, and `positions` gives the position of each of its rows. `version` is None
-    if the strategy is unknown or deleted.
+    if the strategy is unknown or deleted. `offers` has the price and dates of each home that was logged with
+    them, by id.
     """
 
     row: SearchRow
@@ -43,6 +44,7 @@ class Replay:
     positions: list[int]
     has_later_details: bool
     events: list[EventRow]
+    offers: dict[str, LoggedOffer]
 
     def position_of(self, home_id: str) -> int | None:
         return next((position for position, shown_id in self.shown.items() if shown_id == home_id), None)
@@ -56,6 +58,7 @@ def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
         if row is None:
             raise RankdeskError(f"No search with the id “{search_id}” is in the log.")
         shown = homes_by_position(session, row.id)
+        offers = logged_offers(session, [row.id]).get(row.id, {})
         events = _following_events(session, row, set(shown.values()))
         homes = homes_as_of(session, set(shown.values()), row.revision or row.searched_at)
     snapshot = desk.snapshot()
@@ -81,6 +84,7 @@ def replay(desk: Desk, actor: Actor, search_id: str) -> Replay:
         list(first_positions.values()),
         any(home.is_earliest_known for home in homes.values()),
         events,
+        offers,
     )
 
 

@@ -1,20 +1,23 @@
 """Training sees each search as serving saw it, and nothing that came later."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pytest
 
 from models import EventRow, SearchPageRow, SearchRow
 from rankdesk.analysis.learning.engagement import engagement_before
+from rankdesk.analysis.learning.evaluation import _replayed_ranks
 from rankdesk.analysis.learning.examples import build_examples
 from rankdesk.analysis.learning.training import load_replayer
 from rankdesk.inventory.homes import edit_home
+from rankdesk.inventory.markets import edit_market
+from strategies.builtin import BUILT_IN
 from strategies.engine import find_candidates
 from strategies.features.model_features import STANDARD_FEATURES, feature_matrix
 from tests.strategies.builders import home
 from tests.support.stock import add_homes, query_of
-from tests.tracking.events.guests import log_search, send
+from tests.tracking.events.guests import log_search, rows, send, set_rates
 
 HOMES = [home(name, n + 1, price=100 + 10 * n, capacity=4, reviews=n) for n, name in enumerate("abcdefg")]
 NOON = datetime(2026, 3, 2, 18, tzinfo=UTC)
@@ -64,6 +67,41 @@ def test_training_gets_the_features_that_serving_had_whatever_changed_since(desk
     values = np.column_stack([examples.values(name) for name in STANDARD_FEATURES])
     np.testing.assert_array_equal(values, [served[n][one] for n in (0, 1) for one in ids[n]])
     assert not examples.is_earliest_known.any()
+
+
+def test_training_and_replays_use_the_prices_that_guests_saw_whatever_they_are_today(desk, actor):
+    add_homes(desk, [one | {"cleaning_fee": 35} for one in HOMES])
+    edit_market(desk, actor, "Nashville", {"service_fee": 10})
+    first = date(2090, 7, 1)
+    set_rates(desk, first, {name: [400 - 30 * n, 333.33, 300] for n, name in enumerate("abcdefg")})
+    log_search(desk, "earlier", member_id="m")
+    send(desk, "liked", "click", "c", search_id="earlier", member_id="m")
+    options = {"check_in": first, "check_out": first + timedelta(3), "max_price": 900, "member_id": "m"}
+    query = query_of(desk, **options)
+    homes = find_candidates(query.snapshot.catalog, query.search)
+    served = feature_matrix(homes, STANDARD_FEATURES)
+    log_search(desk, "s", options, size=7, member_id="m")
+    send(desk, "booked", "booking", search_id="s", revenue=1)
+    set_rates(desk, first, {name: [50 + 30 * n] * 3 for n, name in enumerate("abcdefg")})
+    edit_home(desk, actor, "a", {"cleaning_fee": 0, "price": 10})
+    edit_market(desk, actor, "Nashville", {"service_fee": 25})
+
+    def replayed():
+        snapshot = desk.snapshot()
+        with desk.read() as session:
+            past = load_replayer(session, snapshot, desk.settings, snapshot.markets[0], lambda _: None)
+            examples = build_examples(past, STANDARD_FEATURES, lambda _: None)
+            [ranks] = _replayed_ranks(past, examples, (BUILT_IN["price"][1],), lambda _: None)
+        values = np.column_stack([examples.values(name) for name in STANDARD_FEATURES])
+        return values, "".join(snapshot.catalog.homes["id"][homes.rows[ranks.argsort()]])
+
+    priced = [STANDARD_FEATURES.index(name) for name in ("price_gap", "price_level", "member.price")]
+    assert not np.isnan(served[:, priced]).any()
+    values, cheapest_first = replayed()
+    np.testing.assert_array_equal(values, served)
+    assert cheapest_first == "gfedcba"
+    rows(desk, "UPDATE search_pages SET prices = NULL")
+    assert replayed()[1] == "abcdefg"
 
 
 def test_engagement_counts_only_what_was_known_when_the_day_began(desk):

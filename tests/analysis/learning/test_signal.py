@@ -1,6 +1,7 @@
 """The model signal and its features, with no database."""
 
 from dataclasses import replace
+from datetime import date
 from functools import cache
 
 import lightgbm
@@ -21,7 +22,7 @@ from strategies.index.learned.model import Engagement, Learned, Model, ModelInpu
 from strategies.signals.learned import LearnedSignal
 from strategies.signals.priority import PrioritySignal
 from strategies.strategy import Strategy
-from tests.strategies.builders import NOW, catalog_of, home, search_of
+from tests.strategies.builders import NOW, calendar_of, catalog_of, home, search_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -83,13 +84,49 @@ def test_features_of_the_home_the_match_and_the_guest():
     assert catalog.homes["id"][interest > 0].tolist() == ["own"]
 
 
-def booking_rate(*others, own=None):
+HOLIDAY = {"check_in": date(2026, 7, 3), "check_out": date(2026, 7, 5)}
+
+
+def holiday_rate(price):
+    return {"prices": dict.fromkeys([date(2026, 7, 3), date(2026, 7, 4)], price)}
+
+
+def test_a_dated_price_is_compared_with_what_others_cost_for_the_same_stay():
+    street = [home(f"n{n}", 1, n, price=100, cleaning_fee=100, **holiday_rate(200)) for n in range(6)]
+    catalog = catalog_of([*street, home("own", 1, price=100, **holiday_rate(300))])
+    names, plain = ("price_gap", "price_level"), {"check_in": date(2026, 8, 3), "check_out": date(2026, 8, 5)}
+    for _ in range(2):  # and no search finds another's figures in a cache
+        assert features(catalog, "own", *names, **HOLIDAY) == pytest.approx([300 / 250] * 2)
+        assert features(catalog, "n0", *names, **HOLIDAY) == pytest.approx([1, 1])
+        assert features(catalog, "own", *names) == [1, 1]
+        assert features(catalog, "own", *names, **plain) == pytest.approx([100 / 150] * 2)
+    liking = {"taste": Taste(("n1",), (5.0,)), "max_price": 500, **HOLIDAY}
+    assert features(catalog, "n0", "member.price", "budget_share", **liking) == pytest.approx([1, 0.5])
+    assert features(catalog, "own", "member.price", **liking)[0] < 0.8
+    flat = catalog.with_changes(calendars={one["id"]: calendar_of({}) for one in street})
+    assert features(flat, "own", "price_gap", **HOLIDAY) == pytest.approx([2])
+
+
+def test_a_dated_search_picks_its_window_by_dated_prices_and_leaves_undated_ones_alone():
+    homes = [one | holiday_rate(round(520 - 2 * one["price"])) for one in HOMES]  # the dear become the cheap
+    catalog, fresh = with_model(homes), with_model(homes)
+    exact, windowed = (rank(catalog, learned(top), search_of(catalog, **HOLIDAY)) for top in (600, 50))
+    assert windowed.home_ids[:20] == exact.home_ids[:20]
+    after, before = (rank(one, learned(50), search_of(one)) for one in (catalog, fresh))
+    assert after.scores.tolist() == before.scores.tolist() and after.home_ids[:20] != exact.home_ids[:20]
+
+
+def booking_rate(*others, own=None, rate=100, **search):
     """Of a new home. Each other has its bookings where the average home would have had 300."""
     fillers = [home(f"f{n}", 9, price=price, capacity=12) for n, price in enumerate([50, 100, 200, 400] * 5)]
-    catalog = catalog_of([home("new", 1, price=100, capacity=2), *(one for one, _ in others), *fillers])
+    catalog = catalog_of(
+        [home("new", 1, price=100, capacity=2, **holiday_rate(rate)), *(one for one, _ in others), *fillers]
+    )
     counts = {one["id"]: [0, bookings, 0, 300] for one, bookings in others} | ({"new": own} if own else {})
     engagement = Engagement(list(counts), np.array(list(counts.values()), float))
-    return features(replace(catalog, learned=Learned({}, {1: engagement})), "new", "booking_rate")[0]
+    return features(replace(catalog, learned=Learned({}, {1: engagement})), "new", "booking_rate", **search)[
+        0
+    ]
 
 
 def test_a_new_home_borrows_from_like_homes_within_a_kilometre_and_less_as_its_history_grows():
@@ -101,6 +138,8 @@ def test_a_new_home_borrows_from_like_homes_within_a_kilometre_and_less_as_its_h
     assert booking_rate(near, far, *unlike) == pytest.approx(2, abs=0.02)
     assert booking_rate(far, *unlike) == pytest.approx(0.5, abs=0.02)
     assert booking_rate(*unlike) == 1
+    dated = [booking_rate(near, *unlike, rate=rate, **HOLIDAY) for rate in (100, 400)]
+    assert dated == pytest.approx([2, 0.01], abs=0.02)
     never_booked = [booking_rate(near, own=[0, 0, 0, usual]) for usual in (3, 297)]
     assert never_booked == pytest.approx([1, 0.02], abs=0.01)
 

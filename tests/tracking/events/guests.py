@@ -1,6 +1,7 @@
 """Searches and events as a website would make them."""
 
-import numpy as np
+from datetime import timedelta
+
 from sqlalchemy import text
 
 from rankdesk.core.actors import SYSTEM
@@ -9,9 +10,7 @@ from rankdesk.search.results import results_of
 from rankdesk.tracking.events.event import Event
 from rankdesk.tracking.events.log import SearchLog
 from rankdesk.tracking.events.recording import record_events
-from strategies.base.arrays import day_number
-from strategies.index.calendar import NO_CALENDAR, PackedCalendar
-from strategies.index.terms import PRICE_STEPS, pack_runs
+from tests.strategies.builders import calendar_of
 from tests.support.stock import query_of
 
 
@@ -33,8 +32,7 @@ def set_rates(desk, first, rates):
 
 
 def rates_from(first, prices):
-    steps = np.rint(np.array(prices) * PRICE_STEPS).astype(np.int64)
-    return PackedCalendar(NO_CALENDAR, None, b"", price=pack_runs("price", day_number(first), steps))
+    return calendar_of({"prices": {first + timedelta(days): price for days, price in enumerate(prices)}})
 
 
 def log_search(desk, search_id, options=None, **details):
