@@ -1,6 +1,8 @@
 """The metrics of one strategy's first pages. A figure that the data cannot give is None, never 0."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,8 @@ from rankdesk.analysis.comparison.sample import FirstPages, Sample
 from rankdesk.core.fairness import gini, lorenz_curve, top_share
 from strategies.base.arrays import QUANTUM, Floats, Ints
 from strategies.base.markets import Market
+from strategies.base.stays import Stay
+from strategies.candidates import Candidates
 from strategies.values import values_of
 
 BAND_EDGES = {"mi": (1, 2, 5, 10), "km": (1, 3, 8, 15)}
@@ -17,8 +21,8 @@ BAND_EDGES = {"mi": (1, 2, 5, 10), "km": (1, 3, 8, 15)}
 class Figures:
     """The metrics of a set of first pages. Shares are from 0 to 1.
 
-    Price is the median over impressions; capacity, rating and distance are means. A median distance would
-    jump from one ring to the next on the smallest change.
+    Price is the median over impressions, each at its search's price; capacity, rating and distance are means.
+    A median distance would jump from one ring to the next on the smallest change.
 
     `distance_bands` are shares of the impressions, and the other shares are of exposure. The largest owner is
     the one with the most homes.
@@ -44,13 +48,34 @@ def figures_of(pages: FirstPages) -> Figures:
         pages.sample,
         pages.rows.repeat(pages.frequencies),
         pages.exposure,
+        pages.prices.repeat(pages.frequencies),
         pages.miles.repeat(pages.frequencies),
     )
 
 
 def equal_exposure_figures(sample: Sample) -> Figures:
     """Compute the baseline: the figures if every home of the portfolio got equal exposure."""
-    return _figures(sample, sample.portfolio, np.full(len(sample.portfolio), 1 / len(sample.portfolio)))
+    exposure = np.full(len(sample.portfolio), 1 / len(sample.portfolio))
+    return _figures(sample, sample.portfolio, exposure, _portfolio_prices(sample))
+
+
+def _portfolio_prices(sample: Sample) -> Floats:
+    """Return, for each search, the portfolio's median price on its dates, or NaN if most have none."""
+    medians: dict[tuple[Stay | None, int | None], float | None] = {}
+    prices = []
+    for search in sample.query_set.searches:
+        stay = search.priced_stay and search.priced_stay.moved(0)
+        if (key := (stay, search.guests if stay else None)) not in medians:
+            homes = Candidates(sample.catalog, replace(search, stay=stay), sample.portfolio)
+            medians[key] = _of_known(np.median, homes.values("price"))
+        prices.append(medians[key])
+    return np.array(prices, float)
+
+
+def _of_known(statistic: Callable[[Floats], Any], values: Floats) -> float | None:
+    """Return a statistic of the known values, or None if most are unknown."""
+    known = values[~np.isnan(values)]
+    return None if 2 * len(known) < len(values) else float(statistic(known))
 
 
 def band_edges(market: Market) -> list[float]:
@@ -82,13 +107,11 @@ def lorenz_curves(pages: FirstPages) -> dict[str, list[float] | None]:
     return {"owners": owners, "homes": curve(pages.exposure)}
 
 
-def _figures(sample: Sample, shown_rows: Ints, exposure: Floats, miles: Floats | None = None) -> Figures:
+def _figures(
+    sample: Sample, shown_rows: Ints, exposure: Floats, prices: Floats, miles: Floats | None = None
+) -> Figures:
     def average(name: str) -> float | None:
-        values = values_of(sample.catalog, name, sample.market.currency)[shown_rows]
-        known = values[~np.isnan(values)]
-        if 2 * len(known) < len(values):
-            return None
-        return float(np.median(known) if name == "price" else known.mean())
+        return _of_known(np.mean, values_of(sample.catalog, name, sample.market.currency)[shown_rows])
 
     by_owner, has_owners = np.bincount(sample.owners, exposure), sample.has_owners
     largest = by_owner[sample.homes_per_owner == sample.homes_per_owner.max()].max()
@@ -97,7 +120,7 @@ def _figures(sample: Sample, shown_rows: Ints, exposure: Floats, miles: Floats |
     if miles is not None:
         bands = np.bincount(edges.searchsorted(miles), None, len(edges) + 1) / len(miles)
     return Figures(
-        price=average("price"),
+        price=_of_known(np.median, prices),
         capacity=average("capacity"),
         rating=average("rating"),
         new_homes_share=None if sample.new_mask is None else float(exposure[sample.new_mask].sum()),

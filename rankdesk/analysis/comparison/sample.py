@@ -82,7 +82,8 @@ class Sample:
 class FirstPages:
     """One strategy's first pages as parallel columns, with an entry for each impression.
 
-    An impression has the index of its distinct search, its position from 0, its home's row and its distance.
+    An impression has the index of its distinct search, its position from 0, its home's row, its distance
+    and its price in that search.
     """
 
     sample: Sample
@@ -90,6 +91,7 @@ class FirstPages:
     positions: Ints
     rows: Ints
     miles: Floats
+    prices: Floats
 
     @classmethod
     def for_strategies(cls, sample: Sample, strategies: Sequence[Strategy]) -> list[Self]:
@@ -110,6 +112,7 @@ class FirstPages:
             np.concatenate([np.arange(size) for size in sizes]),
             np.concatenate([page.rows for page in pages]),
             np.concatenate([page.miles for page in pages]),
+            np.concatenate([page.homes.values("price") for page in pages]),
         )
 
     @cached_property

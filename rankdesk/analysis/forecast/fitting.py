@@ -19,9 +19,9 @@ from rankdesk.analysis.forecast.guests import (
     BUDGET_SIGMA,
     MEDIAN_BUDGET,
     PULL_MILES,
-    MarketNorms,
     doublings_over_budget,
 )
+from rankdesk.analysis.forecast.norms import MarketNorms, with_mean_rates
 from rankdesk.analysis.forecast.scenario import require_bookable
 from rankdesk.store.desk import Desk
 from rankdesk.store.home_history import homes_as_of
@@ -32,6 +32,7 @@ from strategies.base.arrays import Floats, Mask
 from strategies.base.geo import Point, miles_from, unit_vectors
 from strategies.base.markets import Market
 from strategies.base.phrases import count_noun, join_with_and
+from strategies.features.prices import median_ratio
 from strategies.index.homes import columns_of
 
 WINDOW_DAYS = 90
@@ -56,7 +57,7 @@ HOME_FIELDS = ("latitude", "longitude", "price", "reviews", "rating", "capacity"
 # A forecast has no cancellations, so the chance to fit is that of any booking.
 SAMPLE_SQL = f"""
     SELECT searched_at, latitude, longitude, options, home_ids[1 : :page_size] AS shown,
-        booking.home_id AS booked, count(*) OVER () AS total
+        prices[1 : :page_size] AS prices, booking.home_id AS booked, count(*) OVER () AS total
     FROM searches JOIN {FIRST_PAGES} AS page ON page.search_id = searches.id
     LEFT JOIN LATERAL (
         SELECT home_id FROM events
@@ -115,7 +116,8 @@ def fit_assumptions(desk: Desk, market: Market, now: datetime) -> Fit:
         weighted = [
             (search, stratum[0].total / len(stratum)) for stratum in (booked, unbooked) for search in stratum
         ]
-        values = fit_trials(_build_trials(session, market, MarketNorms(catalog, market), weighted, now))
+        norms = MarketNorms(with_mean_rates(catalog, market), market)
+        values = fit_trials(_build_trials(session, market, norms, weighted, now))
     evidence = f"{count_noun(bookings, 'booking')} from {bookings + unbooked[0].total:,} logged searches"
     if not values:
         return Fit(f"No assumption is fitted to real guests: the {evidence} settle none.")
@@ -198,6 +200,20 @@ def _sample_searches(
     return list(session.execute(query))
 
 
+def _comparable_prices(search: Row[Any], own: Floats, is_stored: Mask) -> Floats:
+    """Return a page's logged prices on the scale of its homes' `own`, which stand in where none is logged.
+
+    Budgets follow the fees and the season, so the page's typical markup is taken out, and the nights with it.
+    """
+    if search.prices is None:
+        return own
+    logged = np.array(search.prices, float)
+    is_dated = "check_in" in (search.options or {})
+    return np.where(
+        logged > 0, logged / (median_ratio(logged[is_stored], own[is_stored]) if is_dated else 1), own
+    )
+
+
 def _build_trials(
     session: Session,
     market: Market,
@@ -227,14 +243,15 @@ def _build_trials(
             examined = (
                 search.shown[: search.shown.index(search.booked) + 1] if search.booked else search.shown
             )
-            rows = np.array([row_of.get(home_id, -1) for home_id in examined], np.int64)
+            page = np.array([row_of.get(home_id, -1) for home_id in search.shown], np.int64)
+            rows, page_prices = page[: len(examined)], _comparable_prices(search, prices[page], page >= 0)
             positions, ones = np.arange(1, len(rows) + 1), np.ones(len(rows))
             centre = market.centre if search.latitude is None else Point(search.latitude, search.longitude)
             party = (search.options or {}).get("guests")
             columns = [
                 *(-np.log(positions), ones, reviews[rows], stars[rows]),
                 miles_from(centre, (x[rows], y[rows], z[rows])) / PULL_MILES,
-                prices[rows] / norms.median_price_for(party if isinstance(party, int) else None),
+                page_prices[: len(rows)] / norms.median_price_for(party if isinstance(party, int) else None),
                 (positions == len(rows)) & bool(search.booked),
                 ones * weight,
             ]

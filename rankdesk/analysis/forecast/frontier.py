@@ -33,6 +33,7 @@ TARGET_SHARE_RATIO = 2
 DIMENSIONS = 9
 EXPLORATION_SHARE = 0.6  # of the tries; the rest are mutations of the best so far
 MUTATION_SIGMA = 0.15
+PRICE_CAP_GUESTS = 51
 # Doubling a tiny share is easy, so the verdict warns when the baseline's is below this.
 NEGLIGIBLE_SHARE = 0.01
 
@@ -45,6 +46,17 @@ def baseline_versions(registry: StrategyRegistry, market: Market, now: datetime)
             for version in (registry.find(BASELINE_STRATEGY), registry.live(market.id, now))
         }.values()
     )
+
+
+def _price_cap(scenario: Scenario) -> float:
+    """Return the price that nine homes in ten are at or below, in the search of a typical guest."""
+    population = scenario.population
+    guests = population.draw_guests(np.random.default_rng(0), [scenario.now] * PRICE_CAP_GUESTS)
+    caps = [
+        population.norms.price_quantile(0.9, guest.search.guests, guest.search.priced_stay)
+        for guest in guests
+    ]
+    return float(np.ceil(np.median(caps)))
 
 
 def strategy_at(point: Floats, price_cap: float) -> Strategy:
@@ -92,8 +104,7 @@ class RandomSearch:
 
     def __init__(self, scenario: Scenario, tries: int, random: Generator) -> None:
         self.tries, self.random = tries, random
-        prices = scenario.catalog.homes["price"][scenario.rows]
-        self.price_cap = float(np.ceil(np.quantile(prices[prices > 0], 0.9)))
+        self.price_cap = _price_cap(scenario)
 
     def explore(self, simulate: Callable[[Contender], Outcome], baseline: Outcome) -> list[Outcome]:
         """Run `tries` strategies through `simulate`, and return their outcomes in order."""

@@ -13,22 +13,21 @@ import numpy as np
 from numpy.random import Generator
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
+from rankdesk.analysis.forecast.norms import MarketNorms
 from rankdesk.core.fairness import position_bias
 from rankdesk.tracking.query_sets import FRIDAY, STAY_WEIGHTS, WEEKS_AHEAD, QuerySet, generate_query_set
 from strategies.base.arrays import Floats, Ints
-from strategies.base.geo import miles_from
 from strategies.base.markets import NIGHTS_PER_MONTH, Market
 from strategies.base.stays import Stay
+from strategies.candidates import Candidates
 from strategies.index.catalog import Catalog
 from strategies.search import Search
-from strategies.values import values_of
 
 QUERY_SET_SIZE = 1_000
 STAY_SHAPES = {shape: share for shape, share in STAY_WEIGHTS.items() if shape}
-# Budgets are log-normal: the median as a multiple of the party's median price, and the logarithm's sigma.
+# Budgets are log-normal: the median as a multiple of the median price for the party and the dates, and the
+# logarithm's sigma.
 MEDIAN_BUDGET, BUDGET_SIGMA = 1.25, 0.4
-MIN_PRICES = 5
-TENANCY_MONTHS = 6
 PULL_MILES = 5
 # These shape the events around a booking, and play no part in who books what.
 CLICKS_PER_BOOKING = 8
@@ -40,10 +39,11 @@ CANCELLATION_RATE = 0.1
 
 @dataclass(frozen=True, slots=True)
 class Guest:
-    """One simulated guest, with their search and the `stay` that they would book.
+    """One simulated guest, with their search and the `stay` that they would book, or move if it is flexible.
 
-    `budget` is for a night, or for a month in a monthly market. `choice_draw` is a uniform draw from 0 to 1
-    that decides their choice on any page, so that strategies are compared on common random numbers.
+    `budget` is for a night with its share of the fees, or for a month in a monthly market. `choice_draw` is a
+    uniform draw from 0 to 1 that decides their choice on any page, so that strategies are compared on common
+    random numbers.
     """
 
     search: Search
@@ -67,48 +67,8 @@ class GuestEvent(NamedTuple):
     revenue: float | None = None
 
 
-class MarketNorms:
-    """The median prices, rating and minimum stay of a market's active homes, one of which needs a price."""
-
-    def __init__(self, catalog: Catalog, market: Market) -> None:
-        homes, self._currency = catalog.homes, market.currency
-        rows = catalog.homes.active_in_market(market.id)
-        prices = values_of(catalog, "price", market.currency)[rows]
-        self._prices, self._sizes = prices[prices > 0], homes["capacity"][rows][prices > 0]
-        self._by_party: dict[int | None, float] = {}
-        ratings = homes["rating"][rows]
-        self.ratings: Floats = ratings[~np.isnan(ratings)]
-        self.rating = float(np.median(self.ratings)) if len(self.ratings) else np.nan
-        shortest = TENANCY_MONTHS * NIGHTS_PER_MONTH if market.is_monthly else 1
-        self.shortest_stay = int(np.median(np.fmax(homes["min_nights"][rows], shortest)))
-
-    def median_price_for(self, party: int | None) -> float:
-        """Return the median price of homes that sleep the party and at most two more.
-
-        With no party size, or too few such homes, it is the median of all homes.
-        """
-        if party not in self._by_party:
-            fitting = self._prices[(self._sizes >= party) & (self._sizes <= party + 2)] if party else ()
-            self._by_party[party] = float(np.median(fitting if len(fitting) >= MIN_PRICES else self._prices))
-        return self._by_party[party]
-
-    def imputed_prices(self, catalog: Catalog) -> Floats:
-        """Return every home's price, with the median for its size where it has none."""
-        prices, sizes = values_of(catalog, "price", self._currency).copy(), catalog.homes["capacity"]
-        unpriced = np.flatnonzero(~(prices > 0))
-        prices[unpriced] = [self.median_price_for(int(size)) for size in np.nan_to_num(sizes[unpriced])]
-        return prices
-
-    def reputation(self, reviews: Floats, ratings: Floats) -> tuple[Floats, Floats]:
-        """Return powers of ten of reviews beyond 9, and half stars above the median rating.
-
-        A missing rating counts as the median.
-        """
-        return np.log10(1 + np.fmax(reviews, 0)) - 1, np.nan_to_num(2 * (ratings - self.rating))
-
-
 class GuestPopulation:
-    """The guests of a market: places and party sizes from a query set, with random dates and budgets.
+    """A market's guests: places, parties and flexibility from a query set, with random dates and budgets.
 
     Without a query set, such as a sample of logged searches, one is generated.
     """
@@ -137,9 +97,15 @@ class GuestPopulation:
     @property
     def furthest_night(self) -> int:
         """The most days after its search that a stay can end."""
-        return 7 * WEEKS_AHEAD + max(
-            start + max(nights, self.norms.shortest_stay) for start, nights in STAY_SHAPES
+        flex_days = max(map(self._flex_days, self._query_set.searches))
+        return (
+            7 * WEEKS_AHEAD
+            + flex_days
+            + max(start + max(nights, self.norms.shortest_stay) for start, nights in STAY_SHAPES)
         )
+
+    def _flex_days(self, template: Search) -> int:
+        return template.priced_stay.flex_days if template.priced_stay else 0
 
     def draw_guests(self, random: Generator, moments: Sequence[datetime]) -> list[Guest]:
         """Draw a guest for each moment, who wants one of the next eight weekends, or to move in by then."""
@@ -161,9 +127,10 @@ class GuestPopulation:
                 shapes[shape],
             )
             check_in = today + timedelta((FRIDAY - today.weekday() - 1) % 7 + 1 + 7 * week + start)
-            stay = Stay(check_in, check_in + timedelta(max(nights, self.norms.shortest_stay)))
+            check_out = check_in + timedelta(max(nights, self.norms.shortest_stay))
+            stay = Stay(check_in, check_out, flex_days=self._flex_days(template))
             search = Search(self.market, template.centre, template.area, now, template.guests, stay)
-            budget = budget_ratio * self.norms.median_price_for(template.guests)
+            budget = budget_ratio * self.norms.median_price_for(template.guests, search.priced_stay)
             if self.market.is_monthly:
                 moving = Stay.moving_in(check_in)
                 search = replace(search, stay=moving, options=template.options)
@@ -177,17 +144,34 @@ class ChoiceModel:
     def __init__(
         self, catalog: Catalog, norms: MarketNorms, assumptions: Assumptions, random: Generator
     ) -> None:
-        self.norms, self.assumptions, self.prices = norms, assumptions, norms.imputed_prices(catalog)
+        self.norms, self.assumptions = norms, assumptions
         sigma = np.log(assumptions.charm)
         # Each home's latent quality. Its mean is 1, so that a wider spread does not mean more bookings.
         self.charm = random.lognormal(-(sigma**2) / 2, sigma, len(catalog.homes))[catalog.homes.id_order]
 
-    def booking_hazards(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats) -> Floats:
+    def totals(self, guest: Guest, homes: Candidates) -> Floats:
+        """Return what a guest would pay in all for each home of their search.
+
+        A home with no price costs the median for its size.
+        """
+        quotes, stay = homes.quotes(), homes.search.priced_stay
+        totals = quotes.totals if quotes else homes.values("price") * guest.periods
+        if len(unpriced := (~(totals > 0)).nonzero()[0]):
+            sizes = np.fmax(homes.catalog.homes["capacity"].take(homes.rows.take(unpriced)), 0).tolist()
+            totals[unpriced] = [
+                self.norms.median_price_for(int(size), stay) * guest.periods for size in sizes
+            ]
+        return totals
+
+    def booking_hazards(
+        self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats, prices: Floats
+    ) -> Floats:
         """Return the chance that a guest who has not booked yet examines a position and books its home.
 
-        `rows` and `miles` have a row for each guest and a column for each position.
+        `rows`, `miles` and `prices` have a row for each guest and a column for each position. A price is for
+        the same period as the budget.
         """
-        appeal = self._appeal(catalog, budgets, rows, miles)
+        appeal = self._appeal(catalog, budgets, rows, miles, prices)
         return np.minimum(appeal, 1) * position_bias(rows.shape[1], self.assumptions.attention_fade)
 
     def simulate_events(
@@ -195,9 +179,11 @@ class ChoiceModel:
     ) -> Iterator[GuestEvent]:
         """Yield a guest's events on a list of homes, read from its top. A guest who books stops looking."""
         rows = catalog.homes.rows_of(home_ids)
-        x, y, z = catalog.homes.vectors
-        miles = miles_from(guest.search.centre, (x[rows], y[rows], z[rows]))
-        hazards = self.booking_hazards(catalog, np.array([guest.budget]), rows[None], miles[None])[0]
+        homes = Candidates(catalog, guest.search, rows)
+        totals, budgets = self.totals(guest, homes), np.array([guest.budget])
+        [hazards] = self.booking_hazards(
+            catalog, budgets, rows[None], homes.miles[None], totals[None] / guest.periods
+        )
         booked = booked_index(hazards, guest.choice_draw)
         examination = position_bias(len(rows), self.assumptions.attention_fade)
         clicked = random.random(len(rows)) < np.minimum(hazards * CLICKS_PER_BOOKING, examination)
@@ -214,19 +200,18 @@ class ChoiceModel:
                 if random.random() < chance:
                     yield GuestEvent(kind, home_ids[index], seconds + delay)
         if booked is not None:
-            revenue = float(self.prices[rows[booked]] * guest.periods)
-            yield GuestEvent("booking", home_ids[booked], seconds + 400, revenue)
+            yield GuestEvent("booking", home_ids[booked], seconds + 400, float(totals[booked]))
             if random.random() < CANCELLATION_RATE:
                 yield GuestEvent("cancellation", home_ids[booked], random.uniform(1, 10) * 86_400)
 
-    def _appeal(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats) -> Floats:
+    def _appeal(self, catalog: Catalog, budgets: Floats, rows: Ints, miles: Floats, prices: Floats) -> Floats:
         """Return the chance of booking each home once it is examined, before it is capped at 1."""
         homes, assumed = catalog.homes, self.assumptions
         reviews, stars = self.norms.reputation(homes["reviews"][rows], homes["rating"][rows])
         pulls = (
             np.log(assumed.review_pull) * reviews
             + np.log(assumed.rating_pull) * stars
-            + np.log(assumed.over_budget_pull) * doublings_over_budget(self.prices[rows], budgets[:, None])
+            + np.log(assumed.over_budget_pull) * doublings_over_budget(prices, budgets[:, None])
             + np.log(assumed.distance_pull) / PULL_MILES * miles
         )
         return assumed.booking_chance * self.charm[rows] * np.exp(pulls)

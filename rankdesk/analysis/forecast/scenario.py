@@ -9,11 +9,12 @@ from numpy.random import Generator
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.guests import ChoiceModel, Guest, GuestPopulation
+from rankdesk.analysis.forecast.norms import with_mean_rates
 from rankdesk.analysis.forecast.plans import DAYS_PER_MONTH
 from rankdesk.core.errors import RankdeskError
 from rankdesk.core.fairness import owner_numbers
 from rankdesk.search.searches import moment_on
-from rankdesk.store.packed_calendars import pack_calendar
+from rankdesk.store.packed_calendars import pack_calendar, with_nights
 from rankdesk.tracking.query_sets import QuerySet
 from strategies.base.arrays import Column, Floats, Ints, Mask, day_number, day_of
 from strategies.base.fields import object_array
@@ -22,6 +23,7 @@ from strategies.base.phrases import count_noun, long_date
 from strategies.index.calendar import NO_CALENDAR, PackedCalendar
 from strategies.index.catalog import Catalog
 from strategies.index.homes import DEFAULT_PRIORITY
+from strategies.index.terms import PRICE_STEPS, TERMS, Term, pack_runs
 
 # The fields of a home's track record. Apart from reviews, one that the whole market lacks stays unknown.
 TRACK_RECORD_FIELDS = ("reviews", "five_star_reviews", "bookings", "revenue", "favorites")
@@ -39,7 +41,7 @@ def require_bookable(catalog: Catalog, market: Market) -> None:
             f"No home in {market.name} has a calendar, and the market requires one, so nothing can be "
             "booked. Import a calendar."
         )
-    if not (catalog.homes["price"][rows] > 0).any():
+    if not (with_mean_rates(catalog, market).homes["price"][rows] > 0).any():
         raise RankdeskError(
             f"No home in {market.name} has a price, so revenue cannot be forecast. Import homes with prices."
         )
@@ -78,7 +80,7 @@ class World:
 class Scenario:
     """A market prepared for simulation, from which each run draws its world.
 
-    Calendars keep their blocked nights and minimum stays, and are open beyond their ends, because owners
+    Calendars keep their blocked nights, prices and stay rules, and are open beyond their ends, because owners
     extend them as the months pass. Nights before a calendar's first stay unbookable, as do all nights of a
     home that lacks a calendar which it needs.
     """
@@ -93,6 +95,7 @@ class Scenario:
         query_set: QuerySet | None = None,
     ) -> None:
         require_bookable(catalog, market)
+        stored, catalog = catalog, with_mean_rates(catalog, market)
         self.market, self.now, self.assumptions, self.months = market, now, assumptions, months
         self.rows, self.population = (
             catalog.homes.active_in_market(market.id),
@@ -109,28 +112,32 @@ class Scenario:
         self.updated_fields = [
             name for name in TRACK_RECORD_FIELDS if name == "reviews" or self._has_values(catalog, name)
         ]
-        self.notes = self._notes(catalog)
-        calendar = catalog.calendar
-        slots, ids = catalog.homes["slot"][self.rows], catalog.homes["id"][self.rows]
-        nights = range(self.first_night, self.first_night + self.nights)
-        blocked = np.column_stack([~calendar.is_free(slots, night, night + 1) for night in nights])
-        blocked |= np.array(nights) < openings[:, None]
-        minimums = np.column_stack(
-            [calendar.rules["min_nights"].on(slots, night).astype(np.int64) for night in nights]
-        )
-        self.calendars = {
-            home_id: pack_calendar(self.first_night, home_blocked, None, shortest if shortest.any() else None)
-            for home_id, home_blocked, shortest in zip(ids, blocked, minimums, strict=True)
-        }
+        self.notes = [*self._notes(catalog), *self._price_notes(stored, catalog), *self.population.notes]
+        self.calendars = self._open_calendars(catalog, openings)
         # Other markets' homes have their own guests, so they are left out of these results.
         others = catalog.homes["id"][(catalog.homes["market"] != market.id) & catalog.homes["active"]]
         closed = {"id": others, "active": np.zeros(len(others), bool)} if len(others) else None
         self.catalog = catalog.with_changes(homes=closed, calendars=self.calendars)
 
-    @property
-    def open_calendar(self) -> PackedCalendar:
-        """A calendar that is free from the first night on, for homes that join."""
-        return pack_calendar(self.first_night, np.zeros(0, bool), None)
+    def _open_calendars(self, catalog: Catalog, openings: Column) -> dict[str, PackedCalendar]:
+        """Copy each home's calendar over the simulated nights, with no end and blocked until its opening."""
+        calendar, slots = catalog.calendar, catalog.homes["slot"][self.rows]
+        start, stop = self.first_night, self.first_night + self.nights
+
+        def packed(term: Term) -> list[bytes]:
+            table = calendar.term_table(term, slots, start, stop).T * (PRICE_STEPS if term == "price" else 1)
+            return [
+                pack_runs(term, start, np.rint(values).astype(np.int64)) if is_given else b""
+                for values, is_given in zip(table, table.any(axis=1).tolist(), strict=True)
+            ]
+
+        blocked = calendar.blocked_table(slots, start, stop).T | (np.arange(start, stop) < openings[:, None])
+        return {
+            home_id: PackedCalendar._make([*pack_calendar(start, home_blocked, None)[:3], *terms])
+            for home_id, home_blocked, *terms in zip(
+                catalog.homes["id"][self.rows], blocked, *map(packed, TERMS), strict=True
+            )
+        }
 
     def draw_world(self, seed: tuple[int, ...], searches_a_month: int) -> World:
         """Draw one run's world.
@@ -139,10 +146,8 @@ class Scenario:
         alike.
         """
         for_guests, for_joiners, for_quality, for_stars = np.random.default_rng(seed).spawn(4)
-        joiners = self._draw_joiners(for_joiners)
-        catalog = self.catalog.with_changes(
-            homes=joiners, calendars=dict.fromkeys(joiners["id"], self.open_calendar)
-        )
+        joiners, calendars = self._draw_joiners(for_joiners)
+        catalog = self.catalog.with_changes(homes=joiners, calendars=calendars)
         homes = catalog.homes
         joining = homes.rows_of(joiners["id"])
         days = []
@@ -158,10 +163,10 @@ class Scenario:
         choice_model = ChoiceModel(catalog, self.population.norms, self.assumptions, for_quality)
         return World(self, catalog, choice_model, days, self._draw_true_ratings(catalog, for_stars), owners)
 
-    def _draw_joiners(self, random: Generator) -> dict[str, Column]:
+    def _draw_joiners(self, random: Generator) -> tuple[dict[str, Column], dict[str, PackedCalendar]]:
         """Draw the homes that join: each is a nearby copy of a present home, with no track record.
 
-        It has the same owner.
+        It has the same owner, prices and stay rules, and its calendar is free.
         """
         size = round(len(self.rows) * self.assumptions.joining * self.months)
         template_rows = random.choice(self.rows, size)
@@ -175,9 +180,14 @@ class Scenario:
             columns[name] = np.clip(columns[name] + random.normal(0, JITTER_DEGREES, size), -edge, edge)
         for name in (*TRACK_RECORD_FIELDS, "rating", "external_rating", "confirmed_on"):
             columns[name] = np.full(size, 0.0 if name in self.updated_fields else np.nan)
-        return columns | {
+        free = pack_calendar(self.first_night, np.zeros(0, bool), None)
+        calendars = {
             # No imported id holds a control character, so these cannot collide with one.
-            "id": object_array(f"{home_id}\n{number}" for number, home_id in enumerate(columns["id"])),
+            f"{home_id}\n{number}": with_nights(self.calendars[home_id], free)
+            for number, home_id in enumerate(columns["id"])
+        }
+        columns |= {
+            "id": object_array(calendars),
             "building": object_array([None] * size),
             "address": object_array([None] * size),
             "repost_group": np.full(size, np.nan),
@@ -185,6 +195,7 @@ class Scenario:
             "active": np.zeros(size, bool),
             "priority": np.full(size, float(DEFAULT_PRIORITY)),
         }
+        return columns, calendars
 
     def _draw_true_ratings(self, catalog: Catalog, random: Generator) -> Floats:
         """Draw each home's true rating: its own, shrunk towards a random home's if it has few reviews."""
@@ -235,8 +246,26 @@ class Scenario:
             notes.append("No home has a rating, so guests go by the number of reviews, and give no stars.")
         if not self._has_values(catalog, "reviews"):
             notes.append("No home says how many reviews it has, so all start with none.")
+        return notes
+
+    def _price_notes(self, stored: Catalog, catalog: Catalog) -> list[str]:
+        """Return sentences on the prices that stand in for missing ones. `catalog` has the mean rates."""
+        homes, rows, notes = catalog.homes, self.rows, []
+        start, stop = self.first_night, self.first_night + self.nights
+        if (rates := catalog.calendar.prices.between(homes["slot"][rows], start, stop)) and (
+            partly_priced := int(((rates[1] > 0) & (rates[1] < self.nights)).sum())
+        ):
+            notes.append(
+                f"Nights with no rate in the calendar cost the home's own price in "
+                f"{count_noun(partly_priced, 'home')}."
+            )
+        if averaged := int((np.isnan(stored.homes["price"][rows]) & (homes["price"][rows] > 0)).sum()):
+            notes.append(
+                f"The mean of its nightly rates stands in for the price of "
+                f"{count_noun(averaged, 'home')} with none."
+            )
         if unpriced := int((~(homes["price"][rows] > 0)).sum()):
             notes.append(
                 f"The usual price for its size stands in for {count_noun(unpriced, 'home')} with none."
             )
-        return notes + self.population.notes
+        return notes

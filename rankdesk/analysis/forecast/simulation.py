@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from rankdesk.analysis.forecast.guests import Guest, booked_index, booking_probabilities
+from rankdesk.analysis.forecast.guests import booked_index, booking_probabilities
 from rankdesk.analysis.forecast.plans import DAYS_PER_MONTH, Contender
 from rankdesk.analysis.forecast.results import Figures, Run
 from rankdesk.analysis.forecast.scenario import Day, World
@@ -21,7 +21,7 @@ from rankdesk.core.fairness import gini, top_share
 from rankdesk.merchandising.priorities.suggestions import suggest
 from rankdesk.merchandising.priorities.what_if import with_edits
 from rankdesk.store.packed_calendars import CalendarPatch, merge_calendar
-from strategies.base.arrays import Column, Floats, Ints, day_of
+from strategies.base.arrays import Column, Floats, Ints, Mask, day_of
 from strategies.engine import rank
 from strategies.index.calendar import PackedCalendar
 from strategies.index.homes import Homes
@@ -45,6 +45,19 @@ class Tally:
         return Tally(
             *(left + right for left, right in zip(vars(self).values(), vars(other).values(), strict=True))
         )
+
+
+class Pages(NamedTuple):
+    """A day's first pages, with a row for each guest and a column for each position.
+
+    `totals` is what the guest would pay for each home, and `starts` the first night that it offers them.
+    """
+
+    rows: Ints
+    miles: Floats
+    totals: Floats
+    starts: Ints
+    is_shown: Mask
 
 
 def _confirmation_dates(homes: Homes, strategy: Strategy) -> dict[str, Column]:
@@ -120,58 +133,58 @@ class Simulation:
     def _serve(self, day: Day, tally: Tally) -> None:
         """Let the day's guests search and book in turn, and add their expected bookings to `tally`."""
         guests, model = day.guests, self.world.choice_model
-        rows, miles, is_shown = self._pages(day)
+        rows, miles, totals, starts, is_shown = self._pages(day)
+        budgets, periods = np.array([(guest.budget, guest.periods) for guest in guests]).T
         hazards = (
-            model.booking_hazards(self.catalog, np.array([guest.budget for guest in guests]), rows, miles)
-            * is_shown
+            model.booking_hazards(self.catalog, budgets, rows, miles, totals / periods[:, None]) * is_shown
         )
-        starts, stops = np.array([(guest.stay.start, guest.stay.stop) for guest in guests]).T
+        stops = starts + np.array([guest.stay.nights for guest in guests])[:, None]
         owners = self.world.owners[rows]
         is_first_for_owner = self._owner_is_unbooked[owners]
         for number, guest in enumerate(guests):
             if (index := booked_index(hazards[number], guest.choice_draw)) is None:
                 continue
             row, later = int(rows[number, index]), slice(number + 1, None)
-            self._book(row, guest, *day.review_draws[number])
-            overlaps = (starts[later] < stops[number]) & (starts[number] < stops[later])
-            hazards[later][(rows[later] == row) & overlaps[:, None]] = 0
+            start, stop = int(starts[number, index]), int(stops[number, index])
+            self._book(row, start, stop, totals[number, index], *day.review_draws[number])
+            hazards[later][(rows[later] == row) & (starts[later] < stop) & (start < stops[later])] = 0
             if self._owner_is_unbooked[owner := owners[number, index]]:
                 self._owner_is_unbooked[owner] = False
                 is_first_for_owner[later][owners[later] == owner] = False
         booked = booking_probabilities(hazards)
         tally.searches += len(guests)
         tally.bookings += np.bincount(rows.ravel(), booked.ravel(), len(tally.bookings))
-        tally.revenue += float(
-            (booked * model.prices[rows]).sum(axis=1) @ [guest.periods for guest in guests]
-        )
+        tally.revenue += float((booked * totals).sum())
         tally.new_bookings += float(booked[is_new(self.catalog.homes, rows, day_of(day.number))].sum())
         self._owners_booked += float(booked[is_first_for_owner].sum())
 
-    def _pages(self, day: Day) -> tuple[Ints, Floats, Floats]:
-        """Return each guest's page one: rows, distances, and 1 for each position that holds a home."""
+    def _pages(self, day: Day) -> Pages:
+        """Rank and price each guest's page one. The engine's filters decide what can be booked."""
         size = self.world.scenario.market.page_size
         shape = len(day.guests), size
-        rows, miles, is_shown = np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+        rows, starts, is_shown = np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, bool)
+        miles, totals = np.zeros(shape), np.ones(shape)
         page_one = cache(partial(rank, self.catalog, self.contender.strategy, depth=size))
         for number, guest in enumerate(day.guests):
             page = page_one(guest.search)
-            filled = number, slice(len(page.rows))
-            rows[filled], miles[filled], is_shown[filled] = page.rows, page.miles, 1
-        return rows, miles, is_shown
+            homes, filled = page.homes, (number, slice(len(page.rows)))
+            rows[filled], miles[filled], is_shown[filled] = page.rows, page.miles, True
+            totals[filled], starts[filled] = self.world.choice_model.totals(guest, homes), homes.starts
+        return Pages(rows, miles, totals, starts, is_shown)
 
-    def _book(self, row: int, guest: Guest, review_draw: float, stars_draw: float) -> None:
-        scenario, home_id, stay = self.world.scenario, self.catalog.homes["id"][row], guest.stay
+    def _book(
+        self, row: int, start: int, stop: int, total: float, review_draw: float, stars_draw: float
+    ) -> None:
+        scenario, home_id = self.world.scenario, self.catalog.homes["id"][row]
         before = self._calendars.get(home_id) or scenario.calendars.get(home_id)
         # A room that waits for its tenant is let to nobody else meanwhile.
-        start = scenario.first_night if scenario.market.is_monthly else stay.start
-        self._calendars[home_id] = merge_calendar(
-            before, CalendarPatch(start, np.ones(stay.stop - start, bool))
-        )
+        start = scenario.first_night if scenario.market.is_monthly else start
+        self._calendars[home_id] = merge_calendar(before, CalendarPatch(start, np.ones(stop - start, bool)))
         self._newly_booked.add(home_id)
         self._increment(row, "bookings", 1)
-        self._increment(row, "revenue", self.world.choice_model.prices[row] * guest.periods)
+        self._increment(row, "revenue", total)
         if review_draw < scenario.assumptions.review_chance:
-            self._reviews_due[stay.stop].append((row, stars_draw))
+            self._reviews_due[stop].append((row, stars_draw))
 
     def _add_review(self, row: int, draw: float) -> None:
         """Add a review, whose stars are the home's true rating rounded at random, without bias."""

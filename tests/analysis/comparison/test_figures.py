@@ -1,3 +1,5 @@
+from datetime import date
+
 from pytest import approx
 
 from rankdesk.analysis.comparison.figures import equal_exposure_figures, figures_of, lorenz_curves
@@ -43,6 +45,14 @@ def test_the_yardstick_is_the_portfolio_seen_equally():
     even = equal_exposure_figures(sample_of([*HOMES, home("closed", price=1, owner_id="w", active=False)]))
     assert (even.price, even.capacity, even.homes_reached, even.owners_reached) == (250, 7, 4, 3)
     assert (even.new_homes_share, even.largest_owner_share, even.evenness) == near((1 / 4, 1 / 2, 1))
+
+
+def test_a_dated_search_counts_each_home_at_its_total_over_the_nights():
+    homes = [one | {"cleaning_fee": 50, "prices": {date(2026, 7, 3): 2 * one["price"]}} for one in HOMES]
+    dated = {"check_in": date(2026, 7, 3), "check_out": date(2026, 7, 5)}
+    sample = sample_of(homes, [dated, dated, {}])
+    assert figures_of(*pages_of(sample, "distance")).price == 300  # of 175, 325, 475 twice, and 100, 200, 300
+    assert equal_exposure_figures(sample).price == (325 + 475) / 2
 
 
 def test_a_search_counts_as_often_as_it_was_made_and_an_empty_one_not_at_all():

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 from pytest import approx
@@ -26,7 +27,8 @@ def log_guests(desk, market, now, size):
     guests = crowd.draw_guests(random, [then := now - timedelta(2)] * size)
     shown, centre = random.random((size, len(ids))).argsort()[:, :10], guests[0].search.centre
     miles = miles_from(centre, tuple(axis.copy() for axis in catalog.homes.vectors))
-    urges = taste.booking_hazards(catalog, np.array([one.budget for one in guests]), shown, miles[shown])
+    budgets, prices = np.array([one.budget for one in guests]), catalog.homes["price"][shown]
+    urges = taste.booking_hazards(catalog, budgets, shown, miles[shown], prices)
     places = [booked_index(own, guest.choice_draw) for own, guest in zip(urges, guests, strict=True)]
     tables = {
         "searches id searched_at market_id source latitude longitude visitor_id": [
@@ -69,3 +71,11 @@ def test_the_log_gives_back_the_guests_that_made_it_unless_it_is_simulated(desk,
     rows(desk, "UPDATE events SET source = 'simulated'")
     fit = fit_assumptions(desk, market, now)
     assert (fit.values, "Nashville has none" in fit.note) == ({}, True)
+
+
+def test_fitting_reads_logged_totals_without_the_markup_that_all_homes_share():
+    own, is_stored = np.array([100.0, 100, 200, 50]), np.ones(4, bool)
+    dated = SimpleNamespace(prices=[600, 1200, 1200, None], options={"check_in": "2026-07-03"})
+    assert fitting._comparable_prices(dated, own, is_stored).tolist() == [100, 200, 200, 50]
+    undated = SimpleNamespace(prices=[110, 110, 220, None], options=None)
+    assert fitting._comparable_prices(undated, own, is_stored).tolist() == [110, 110, 220, 50]

@@ -9,12 +9,14 @@ from pytest import approx
 
 from rankdesk.analysis.forecast.assumptions import Assumptions
 from rankdesk.analysis.forecast.fitting import Fit
-from rankdesk.analysis.forecast.guests import ChoiceModel, Guest, GuestPopulation, MarketNorms
+from rankdesk.analysis.forecast.guests import ChoiceModel, Guest, GuestPopulation
+from rankdesk.analysis.forecast.norms import MarketNorms
 from rankdesk.analysis.forecast.plans import Contender, Plan
 from rankdesk.analysis.forecast.scenario import Day, Scenario
 from rankdesk.analysis.forecast.simulation import Simulation
 from rankdesk.analysis.forecast.study import run_study
 from rankdesk.core.errors import RankdeskError
+from rankdesk.tracking.query_sets import QuerySet
 from strategies.base.arrays import day_number
 from strategies.builtin import BUILT_IN
 from tests.strategies.builders import MARKETS, NOW, catalog_of, home, search_of
@@ -41,14 +43,15 @@ def stage_of(homes, months=1, markets=MARKETS, **assumed):
     return Scenario(catalog, catalog.markets[1], NOW, Assumptions(**PLAIN | assumed), months)
 
 
-def simulate(homes, *days, strategy="distance", markets=MARKETS):
+def simulate(homes, *days, strategy="distance", markets=MARKETS, flex_days=0, **assumed):
     """A day is a list of guests, each their luck and the first of their two nights, in days from now."""
-    world, scripted = stage_of(homes, markets=markets).draw_world((1,), 30), []
+    world, scripted = stage_of(homes, markets=markets, **assumed).draw_world((1,), 30), []
     for number, lucks in enumerate(days):
         now, guests = NOW + timedelta(number), []
         for luck, ahead in lucks:
             dates = {"check_in": TODAY + timedelta(ahead), "check_out": TODAY + timedelta(ahead + 2)}
             search = search_of(world.catalog, now=now, **dates)
+            search = replace(search, stay=replace(search.stay, flex_days=flex_days))
             guests.append(Guest(search, search.stay, "Centre", 1000, luck))
         scripted.append(
             Day(day_number(now.date()), now, guests, np.zeros((len(guests), 2)), np.zeros(0, int))
@@ -119,6 +122,54 @@ def test_a_neighbouring_market_takes_no_bookings():
     assert simulate([NEAR, FAR, stranger], [(NEITHER, 5)], markets=markets)[0].revenue == approx(150)
 
 
+def day(ahead):
+    return TODAY + timedelta(ahead)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [{"max_nights": 1}, {"maximums": {day(5): 1}}, {"no_arrival": [day(5)]}, {"no_departure": [day(7)]}],
+)
+def test_guests_book_only_what_the_rules_allow_also_after_other_bookings(rule):
+    figures, _ = simulate([NEAR | rule, FAR], [(FIRST, 5)])
+    assert figures.revenue == 0.5 * 400
+    if "max_nights" not in rule:
+        figures, _ = simulate([NEAR | rule, FAR], [(FIRST, 20)], [(NEITHER, 5)])
+        assert figures.revenue == 0.5 * 200 + 0.125 * 400 + 0.5 * 400
+
+
+def test_revenue_is_the_stays_total_and_guests_weigh_it_against_their_budget():
+    markets = {"Nashville": MARKETS["Nashville"] | {"service_fee": 25}}
+    dear = NEAR | {"prices": {day(5): 3000}, "cleaning_fee": 100, "revenue": 0}  # 4,000, or twice the budget
+    figures, catalog = simulate([dear], [(FIRST, 5)], [(NEITHER, 9)], markets=markets, over_budget_pull=0.5)
+    assert figures.revenue == 0.25 * 4000 + 0.5 * 375
+    assert catalog.homes["revenue"].tolist() == [4000]
+
+
+def test_flexible_guests_book_the_nights_that_a_home_offers_at_their_price():
+    moved = NEAR | {"no_arrival": [day(4), day(5)], "prices": {day(7): 500}}
+    figures, catalog = simulate([moved], [(FIRST, 5), (FIRST, 7)], [(NEITHER, 20)], flex_days=1)
+    assert figures.revenue == 0.5 * 600 + 0.5 * 200
+    assert catalog.calendar.blocked_nights(0, 0, 10**5) == [day_number(day(6)), day_number(day(7))]
+    search = search_of(catalog, check_in=day(5), check_out=day(7))
+    logged = QuerySet((replace(search, stay=replace(search.stay, flex_days=3)),), ("Centre",))
+    crowd = GuestPopulation(catalog, catalog.markets[1], NOW, logged)
+    assert crowd.draw_guests(np.random.default_rng(1), [NOW])[0].search.stay.flex_days == 3
+
+
+def test_budgets_and_joining_homes_follow_the_rates_even_where_homes_have_no_other_price():
+    def world(**fields):
+        stage = stage_of([home(f"h{n}", **fields) for n in range(8)], joining=0.25)
+        drawn = stage.draw_world((1,), 30)
+        return stage.notes, drawn, np.array([guest.budget for one in drawn.days for guest in one.guests])
+
+    notes, rated, budgets = world(prices={day(ahead): 100 if ahead else 1000 for ahead in range(50)})
+    assert set((budgets / world(price=100)[2]).round(2).tolist()) >= {1, 1.18}  # then the mean of the rates
+    assert "The mean of its nightly rates stands in for the price of 8 homes with none." in notes
+    tonight = day_number(TODAY)
+    assert rated.catalog.calendar.term_table("price", np.arange(10), tonight, tonight + 1).min() == 1000
+
+
 def test_each_pull_multiplies_the_chance_and_priority_plays_no_part():
     usual = {"price": 100, "reviews": 9, "rating": 4.5}
     changes = [{}, {"reviews": 99}, {"rating": 5}, {"price": 400}, {}, {"price": 20}, {"priority": 100}]
@@ -127,7 +178,9 @@ def test_each_pull_multiplies_the_chance_and_priority_plays_no_part():
     assumed = Assumptions(attention_fade=0, booking_chance=0.1, **pulls)
     taste = ChoiceModel(catalog, MarketNorms(catalog, catalog.markets[1]), assumed, np.random.default_rng(1))
     rows, miles = catalog.homes.rows_of([f"h{n}" for n in range(7)]), np.array([0, 0, 0, 0, 5, 0, 0])
-    urges = taste.booking_hazards(catalog, np.array([100]), rows[None], miles[None])
+    urges = taste.booking_hazards(
+        catalog, np.array([100]), rows[None], miles[None], catalog.homes["price"][rows][None]
+    )
     assert urges[0] == approx([0.1, 0.2, 0.3, 0.025, 0.01, 0.1, 0.1])
 
 
