@@ -177,3 +177,48 @@ def test_a_column_of_the_homes_tags_is_left_out_unless_it_is_said_to_be_the_sear
 def test_tags_that_no_request_could_have_are_refused(load, tags, cause):
     with pytest.raises(RankdeskError, match=cause):
         load(f"s,,@,a,1,0,0,,{tags}", more=",search_tags")
+
+
+def test_shown_prices_are_stored_as_totals_and_a_later_file_adds_or_corrects_them(load, town, actor):
+    def prices():
+        return dict(rows(town, "SELECT search_id, prices FROM search_pages"))
+
+    more, stay = ",check_in,check_out,flex_days,shown_price,total_price", "2090-01-01,2090-01-04"
+    lines = [
+        f"s,v,@,a,1,,,,{stay},2,199.99,",
+        f"s,v,@,b,2,,,,{stay},2,100,$412.50",
+        f"s,v,@,c,3,,,,{stay},2,ask,",
+    ]
+    report = load(*lines, "t,v,@,a,1,,,,,,0,,", "u,v,@,a,1,,,,,,,70.10,", more=more)
+    assert "No price could be read from “shown_price” in 1 row." in report.warnings
+    assert prices() == {"s": [599.97, 412.5, None], "t": None, "u": [70.1]}
+    seen = replay(town, actor, "s")
+    assert (seen.query.search.stay.flex_days, list(seen.offers)) == (2, ["a", "b"])
+
+    log_search(town, "live", visitor_id="v")
+    rows(town, f"UPDATE searches SET searched_at = '{DAY} 12:00Z' WHERE id = 'live'")
+    later = ["s,v,@,c,3,,,,,,,50,", "t,v,@,a,1,,,,,,,95,", f"u,v,@,a,1,,,,{stay},,,", "live,v,@,a,1,,,,,,,1,"]
+    assert load(*later, more=more, dry_run=True).counts["changed"] == 3 and prices()["t"] is None
+    assert [load(*later, more=more).counts["changed"] for _ in range(2)] == [3, 0]
+    assert prices() == {"s": [599.97, 412.5, 150], "t": [95], "u": [210.3], "live": [100, 110, 120]}
+    with pytest.raises(RankdeskError, match="comes with no check-in"):
+        load("w,v,@,a,1,,,,,,3,,", more=more)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "said"),
+    [
+        ("price", ("90", "80"), "its name does not say what it is"),
+        ("total_price", ("90", ""), "filled only for homes that were clicked or booked"),
+        ("total_price", ("90", "90"), "the same for all homes of each search"),
+        ("shown_price", ("€90", "€80"), "it is marked € and prices there are in USD"),
+    ],
+)
+def test_a_column_that_may_not_be_the_price_shown_is_left_out_and_stops_nothing(
+    load, town, header, cells, said
+):
+    homes = (f"a,1,1,1,90,{cells[0]}", f"b,2,0,0,,{cells[1]}")
+    lines = [f"{search},v,@,{home},2090-01-01,2090-01-02" for search in "stu" for home in homes]
+    report = load(*lines, more=f",{header},check_in,check_out")
+    assert said in " ".join(report.notes + report.warnings)
+    assert rows(town, "SELECT prices FROM search_pages") == [(None,)] * 3

@@ -14,6 +14,7 @@ from rankdesk.search.searches import FIRST_DAY, LAST_DAY
 from rankdesk.tracking.events.event import MAX_REVENUE
 from strategies.base.arrays import day_number
 from strategies.base.fields import FIELDS
+from strategies.base.stays import MAX_FLEX_DAYS
 from strategies.filters import OPTIONS
 from strategies.filters.options import Option, OptionKind
 from strategies.index.text import tokenize
@@ -86,6 +87,7 @@ _PLACE_AND_STAY = (
     _column("guests", "Guests", "whole", "party size, number of guests", lowest=1, highest=10_000),
     _column("check_in", "Check-in", "date", "check in date, arrival, arrival date"),
     _column("check_out", "Check-out", "date", "check out date, departure, departure date"),
+    _column("flex_days", "Flexible days", "whole", highest=MAX_FLEX_DAYS),
     _column("move_in", "Move-in date", "date", "move in date, moving date"),
 )
 # The columns of a search's request options, by the names that `SearchRequest` gives them.
@@ -118,6 +120,9 @@ EVENTS = Format(
         _column("clicked", "Clicked", "flag", "click, is clicked, click bool"),
         _column("booked", "Booked", "flag", "booking, is booked, booking bool"),
         _column("revenue", "Revenue", "money", "booking revenue, booking value", highest=MAX_REVENUE),
+        # A plain "price" may be for a night or the stay, and may have been joined from today's homes.
+        _column("shown_price", "Price shown", "money", "displayed price, display price", advisory=True),
+        _column("shown_total", "Total shown", "money", "displayed total, total price", advisory=True),
         *SEARCH_COLUMNS,
         CURRENCY_COLUMN,
         LISTING_LINK,

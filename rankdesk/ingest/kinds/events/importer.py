@@ -15,6 +15,7 @@ from rankdesk.core.database.locks import Lock
 from rankdesk.core.errors import RankdeskError, command_hint
 from rankdesk.ingest.concerns import check_currency
 from rankdesk.ingest.kinds.events.columns import EVENTS, SEARCH_COLUMNS
+from rankdesk.ingest.kinds.events.prices import shown_prices
 from rankdesk.ingest.kinds.events.search_fields import check_filters, first_rows, lead_rows, too_long_refusal
 from rankdesk.ingest.kinds.events.storage import MAX_SEARCH_SECONDS, StagedImpressions
 from rankdesk.ingest.known_homes import NO_MARKET, refuse_demo, row_market_ids
@@ -73,9 +74,10 @@ def _store(
     )
     keys[table.bad] = -1
     table.one_row_each(keys, "position", cause, ("id", "clicked", "booked", "revenue"))
+    prices = shown_prices(table, markets, search_markets[searches], booked | (table.floats("clicked") == 1))
 
     impressions = StagedImpressions(write, table)
-    impressions.load(leads, search_markets, seconds, positions, booked)
+    impressions.load(leads, search_markets, seconds, positions, booked, prices)
     impressions.refuse_clashes()
     table.settle()
     counts = impressions.store()
@@ -124,6 +126,8 @@ def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
                 has(present) & ~has(other) & ~table.refused(other), present, f"comes with no {labels[other]}"
             )
     table.refuse(has("move_in") & has("check_in"), "move_in", "comes with a check-in too")
+    is_undated = ~has("check_in") & ~table.refused("check_in")
+    table.refuse((floats("flex_days") > 0) & is_undated, "flex_days", "comes with no check-in")
     nights = floats("check_out") - floats("check_in")
     cause = f"is not 1 to {MAX_STAY_NIGHTS:,} days after check-in"
     table.refuse((nights < 1) | (nights > MAX_STAY_NIGHTS), "check_out", cause)

@@ -9,7 +9,13 @@ from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.staging import SQL_TYPES, copy_blocks, copy_column
 from rankdesk.store.desk import BulkWrite
 from rankdesk.tracking.events.erasures import Deleted, drop_erased
-from rankdesk.tracking.impressions import IMPRESSIONS, insert_pages, shadow_pages
+from rankdesk.tracking.impressions import (
+    IMPRESSIONS,
+    convert_to_totals,
+    insert_pages,
+    shadow_pages,
+    update_prices,
+)
 from strategies.base.arrays import Floats, Ints, Mask
 from strategies.base.phrases import count_noun
 
@@ -25,8 +31,9 @@ CREATE_STAGING = f"""
     ) ON COMMIT DROP;
     CREATE TEMPORARY TABLE file_rows (
         line integer, search integer, position integer, clicked boolean, booked boolean, revenue float8,
-        home_id text COLLATE "C"
-    ) ON COMMIT DROP
+        home_id text COLLATE "C", shown_price float8, shown_total float8
+    ) ON COMMIT DROP;
+    CREATE TEMPORARY TABLE file_stays (search integer, nights integer) ON COMMIT DROP
 """
 CLASHING_SEARCHES = f"""
     SELECT search FROM file_searches AS new JOIN searches AS old USING (id)
@@ -77,17 +84,44 @@ ADD_SEARCHES = f"""
     SELECT id, searched_at, market_id, source, {", ".join(MERGED)} FROM {AS_STORED} ORDER BY id
     ON CONFLICT DO NOTHING
 """
+IS_NIGHTLY = "{}.market_id IN (SELECT id FROM markets WHERE lets_by = 'night')"
+# A search that was imported with no options, and now gets its dates, has prices that are for one night.
+CONVERT_PRICES = convert_to_totals(f"""
+    SELECT id, check_out - check_in FROM file_searches JOIN searches AS old USING (id)
+    WHERE old.source = 'import' AND old.options = '{{}}' AND check_in IS NOT NULL
+        AND {IS_NIGHTLY.format("old")}
+""")
+# The nights of the searches whose logged price is a total. The stored dates decide, as they do for a reader.
+FIND_STAYS = f"""
+    INSERT INTO file_stays
+    SELECT search, (options ->> 'check_out')::date - (options ->> 'check_in')::date
+    FROM file_searches JOIN searches USING (id)
+    WHERE options ? 'check_in' AND {IS_NIGHTLY.format("searches")};
+    ANALYZE file_stays
+"""
+PRICED_ROWS = """(
+    SELECT file_rows.*, CASE WHEN nights IS NULL THEN shown_price
+        ELSE coalesce(shown_total, round((shown_price * nights)::numeric, 3)) END AS price
+    FROM file_rows LEFT JOIN file_stays USING (search)
+)"""
+# A later file can add or correct the prices of an imported search, but not those that the API logged.
+UPDATE_PRICES = update_prices(f"""
+    SELECT id, position, price FROM {PRICED_ROWS} AS new JOIN stored_rows USING (line)
+    JOIN file_searches USING (search) JOIN searches USING (id) WHERE source = 'import' AND price IS NOT NULL
+""")
+FILL_PRICES = f"WITH done AS ({UPDATE_PRICES}) SELECT search FROM done JOIN file_searches ON id = search_id"
 NEW_PAGES = """
-    SELECT id, first, to_timestamp(seconds), NULL, home_ids, NULL, NULL
+    SELECT id, first, to_timestamp(seconds), NULL, home_ids, prices, NULL
     FROM runs JOIN file_searches USING (search) ORDER BY id
 """
 # Consecutive positions make one page; the runs are found by the gaps-and-islands method.
 ADD_PAGES = f"""
     WITH runs AS (
-        SELECT search, min(position) AS first, array_agg(home_id ORDER BY position) AS home_ids
+        SELECT search, min(position) AS first, array_agg(home_id ORDER BY position) AS home_ids,
+            CASE WHEN count(price) > 0 THEN array_agg(price ORDER BY position) END AS prices
         FROM (
             SELECT *, position - row_number() OVER (PARTITION BY search ORDER BY position) AS run
-            FROM file_rows AS new WHERE NOT EXISTS (SELECT FROM stored_rows WHERE line = new.line)
+            FROM {PRICED_ROWS} AS new WHERE NOT EXISTS (SELECT FROM stored_rows WHERE line = new.line)
         ) AS fresh GROUP BY search, run
     ), added AS ({insert_pages(NEW_PAGES)})
     SELECT search FROM runs
@@ -140,7 +174,13 @@ class StagedImpressions:
         self._write, self._searches = write, table.texts("search_id")
 
     def load(
-        self, leads: dict[str, Ints], markets: Ints, seconds: Floats, positions: Floats, booked: Mask
+        self,
+        leads: dict[str, Ints],
+        markets: Ints,
+        seconds: Floats,
+        positions: Floats,
+        booked: Mask,
+        prices: dict[str, Floats],
     ) -> None:
         """Copy the searches and their rows into the temporary tables.
 
@@ -149,7 +189,7 @@ class StagedImpressions:
         copies.
         """
         table, codes = self._table, self._searches.codes
-        self._staged = table.good
+        self._staged, self._has_prices = table.good, bool(prices)
         rows = np.flatnonzero(self._staged)
         searches = np.unique(codes[rows])
         earliest = np.full(len(markets), np.inf)
@@ -178,6 +218,7 @@ class StagedImpressions:
                 "revenue": copy_column(table.floats("revenue"), "float8", block_rows),
                 "home_id": table.texts("id").take(block_rows),
             }
+            columns |= {name: copy_column(amounts, "float8", block_rows) for name, amounts in prices.items()}
             return pa.table(columns)
 
         def report_progress(share: float) -> None:
@@ -218,9 +259,13 @@ class StagedImpressions:
         progress = self._table.options.progress
         progress("Storing searches", 0.75)
         stored = set(self._fetch_column("SELECT search FROM file_searches JOIN searches USING (id)"))
+        self._connection.execute(CONVERT_PRICES)
         touched = set(self._fetch_column(FILL_SEARCHES))
         added = self._connection.execute(ADD_SEARCHES).rowcount
         progress("Storing positions", 0.8)
+        if self._has_prices:
+            self._connection.execute(FIND_STAYS)
+            touched.update(self._fetch_column(FILL_PRICES))
         touched.update(self._fetch_column(ADD_PAGES))
         progress("Storing clicks and bookings", 0.9)
         events = self._connection.execute(ADD_EVENTS, {"sender": self._sender}).fetchall()
