@@ -35,7 +35,7 @@ def test_a_full_batch_of_a_years_prices_fits_and_the_next_search_sees_it(api):
     year = {"check_in": "2090-01-01", "check_out": "2091-01-01", "prices": [1234.56] * 365}
     answer = api.submit("availability", nights=[{"home_id": "h2", **year}] * 1000)
     assert answer["changed"] == 1
-    (result,) = api.search(**LATER, min_price=1000)["results"]
+    (result,) = api.search(**LATER, min_price=1000, fields="price")["results"]
     assert (result["home_id"], result["price"], result["total_price"]) == ("h2", 380, 3703.68)
     short = {"home_id": "h2", **LATER, "prices": [1, None]}
     assert fault(api.post("availability", json={"nights": [short]})) == (422, "nights.0.prices")
