@@ -74,11 +74,12 @@ def _draw_section(section: Section, market: Market, draw: Callable[[HomeField], 
         and not (field.is_nightly and market.is_monthly)
     ]
     wide = [field for field in fields if field.kind == "tags" or field.is_link]
+    narrow = [field for field in fields if field not in wide]
     st.markdown(f"**{section}**")
-    with st.grid(3, min_column_width=150, gap="xsmall", vertical_alignment="bottom"):
-        for field in fields:
-            if field not in wide:
-                draw(field)
+    columns = 3 if len(narrow) % 4 else 4  # so that rows are full where they can be
+    with st.grid(columns, min_column_width=130, gap="xsmall", vertical_alignment="bottom"):
+        for field in narrow:
+            draw(field)
     for field in wide:
         draw(field)
 
