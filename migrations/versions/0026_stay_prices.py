@@ -25,3 +25,8 @@ def upgrade() -> None:
         op.add_column("queued_nights", sa.Column(name, sa.Boolean))
     op.add_column("queued_nights", sa.Column("price", sa.LargeBinary))
     op.add_column("queued_nights", sa.Column("keep_prices_from", sa.Date))
+
+    # A year of prices stays in its row. Loading reads calendars by ranges of blocks, which bounds its memory
+    # only while little is stored out of line, and repricing is spared the compression.
+    for table in ("calendars", "queued_nights"):
+        op.execute(f"ALTER TABLE {table} SET (toast_tuple_target = 8160)")
