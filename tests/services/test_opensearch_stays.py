@@ -1,5 +1,6 @@
 """Stay prices, stay rules, flexible dates and alternatives on a real OpenSearch, held to the engine's."""
 
+import json
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
 from random import Random
@@ -207,6 +208,21 @@ def test_the_api_prices_stays_as_it_does_from_memory_and_compiles_scripts_once(d
         assert first == second
         assert ids(second) == ["h0", "h5"]
         assert "Traceback" not in server.log()
+
+
+def test_the_printed_query_gives_each_homes_price_and_dates(desk, cluster, command):
+    moved = home("moved", price=100, cleaning_fee=30, blocked={night(0)}, prices={night(2): 160})
+    add_homes(desk, [home("plain", price=140), moved, home("unpriced")])
+    sync_index(desk)
+    dates = "--check-in", night(0), "--check-out", night(3), "--flex-days", 2
+    printed = command(
+        "opensearch", "query", "--market", "Nashville", *dates, "--strategy", "price", "--msearch"
+    )
+    (answer,) = cluster.ask("POST", "/_msearch", *map(json.loads, printed.out.splitlines()))["responses"]
+    assert [(hit["sort"][-1], hit["fields"]) for hit in answer["hits"]["hits"]] == [
+        (home_id, {"price": [price], "check_in": [day_number(night(after))]})
+        for home_id, price, after in (("moved", 130, 1), ("plain", 140, 0), ("unpriced", -1, 0))
+    ]
 
 
 def test_asheville_with_nightly_prices_ranks_as_in_the_engine(desk, real_file):

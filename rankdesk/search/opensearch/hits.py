@@ -98,4 +98,4 @@ def catalog_of(markets: Catalog, hits: Iterable[Json], stay: Stay | None = None)
     offers = {
         home_id: own[OFFER_FIELD] for home_id, own in zip(by_id, numbers, strict=True) if OFFER_FIELD in own
     }
-    return markets.with_changes(homes=columns, calendars=stay and offered_calendars(offers, stay))
+    return markets.with_changes(homes=columns, calendars=offered_calendars(offers, stay) if stay else None)

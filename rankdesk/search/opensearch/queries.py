@@ -11,6 +11,7 @@ from rankdesk.search.opensearch.cluster import Json
 from rankdesk.search.opensearch.documents import MONEY, number_field
 from rankdesk.search.opensearch.servable import require_compilable
 from rankdesk.search.opensearch.state import mean_ratings
+from rankdesk.search.opensearch.stay_scripts import dates_param
 from rankdesk.search.searches import Query
 from strategies.base.arrays import day_number
 from strategies.base.phrases import join_with_and
@@ -115,12 +116,24 @@ def export_requests(query: Query, size: int | None = None, *, without_rules: boo
         )
     statistics = MarketStatistics.of(catalog, search)
     bodies = ring_bodies(strategy, search, clauses_of(search, catalog), statistics, catalog)
-    bodies = [{"size": size, "track_total_hits": True, "_source": False, **body} for body in bodies]
+    returned = {"size": size, "track_total_hits": True, "_source": False, **_stay_fields(search, catalog)}
+    bodies = [returned | body for body in bodies]
     if not strategy.onion:
         return [{"ring": None, "take": None, "body": bodies[0]}]
     names = ring_names(strategy.onion.edges(search), search.market)
     rings = zip(names, strategy.onion.takes, bodies, strict=False)
     return [{"ring": name, "take": take, "body": body} for name, take, body in rings]
+
+
+def _stay_fields(search: Search, catalog: Catalog) -> Json:
+    """Return the part of an exported request that gives each hit's price for a stay, and flexible dates."""
+    fields = {}
+    if search.priced_stay:
+        price = f"known({scripts.value_expression('price')}, -1.0)"
+        fields["price"] = scripts.script(price, scripts.price_params(search, catalog))
+    if search.stay and search.stay.flex_days:
+        fields["check_in"] = scripts.script("firstNight(doc, params.dates)", {"dates": dates_param(search)})
+    return {"script_fields": {name: {"script": script} for name, script in fields.items()}} if fields else {}
 
 
 def msearch_text(index: str, rings: list[Json]) -> str:
