@@ -20,7 +20,8 @@ from strategies.index.catalog import Catalog
 from strategies.search import Search
 from strategies.values import values_of
 
-MARKUP_SAMPLE_SIZE = 1_000  # the most homes of a market that are priced to find its markup
+MARKUP_SAMPLE_SIZE = 600  # the most homes of a market that are priced to find its markup
+MIN_FREE_HOMES = 20  # with fewer in the sample, the booked ones count too
 NIGHT_WITHOUT_RATES = 0  # in 1970, long before any calendar
 
 
@@ -91,7 +92,7 @@ def comparable_prices(homes: Candidates) -> Floats:
 
 
 def markup_of(homes: Candidates) -> Markup:
-    """Return a search's markup: on its logged homes, or else across its market on the guest's own dates."""
+    """Return a search's markup: on its logged homes, or else on its market's that are free on its dates."""
     if isinstance(homes, ShownHomes):
         return homes.markup
     catalog, search, table = homes.catalog, homes.search, homes.catalog.homes
@@ -105,10 +106,12 @@ def markup_of(homes: Candidates) -> Markup:
 
     def measure() -> Markup:
         rows = table.derived_per_market("markup sample", ["active"], search.market.id, sample)
+        free = rows[catalog.calendar.is_free(table["slot"].take(rows), stay.start, stay.stop)]
+        rows = free if len(free) >= MIN_FREE_HOMES else rows
         return _measure_markup(Candidates(catalog, replace(search, stay=stay.moved(0)), rows))
 
     # Only the latest is cached, for the several features of one search. It must not keep old rates alive.
-    version = weakref.ref(catalog.calendar.prices), search.market, stay, search.guests
+    version = weakref.ref(catalog.calendar), search.market, stay, search.guests
     columns = ("active", "price", *FEE_FIELDS)
     markup: Markup = cached_per_market(table, ("markup", search.market.id), version, columns, measure)
     return markup
