@@ -7,8 +7,10 @@ from rankdesk.console.guests import text
 from rankdesk.console.widgets.home_text import home_name
 from rankdesk.console.widgets.layout import beside_panel
 from rankdesk.console.widgets.linked import linked, number_in_link, update_link
+from rankdesk.console.widgets.offers import Offer
 from rankdesk.console.widgets.page_paths import page_path
 from rankdesk.console.widgets.result_map import result_map
+from rankdesk.console.widgets.result_map.results import Row, offer_cells
 from rankdesk.console.widgets.text import plain
 from rankdesk.search.results import page_of_rank
 from rankdesk.tracking.events.replay import Replay
@@ -59,7 +61,10 @@ def show_replay(replay: Replay) -> None:
                 show_priority=False,
                 extras=[
                     {"position": position, "marks": _event_badges(replay, home)}
-                    for position, home in zip(replay.positions, ids, strict=True)
+                    | _price_cells(replay, home, home_row)
+                    for position, home, home_row in zip(
+                        replay.positions, ids, replay.ranking.rows, strict=True
+                    )
                 ],
                 on_select=lambda home_id: update_link({"home": home_id}),
             )
@@ -80,6 +85,22 @@ def back_button() -> None:
     """Draw the button that returns to the table of searches."""
     cleared = dict.fromkeys(("search", "home", "page"))
     st.button("Searches", icon=":material/arrow_back:", on_click=update_link, args=[cleared])
+
+
+def _price_cells(replay: Replay, home_id: str, row: int) -> Row:
+    """Return the cells of a home's row that give its logged price and dates, or else its own price then."""
+    catalog, stay, logged = (
+        replay.ranking.catalog,
+        replay.query.search.priced_stay,
+        replay.offers.get(home_id),
+    )
+    market = catalog.market_of(row)
+    if logged and stay:
+        moved = (logged.check_in - stay.check_in).days if logged.check_in else None
+        return offer_cells(Offer(market, stay.moved(moved or 0), logged.price, moved))
+    price = logged.price if logged else catalog.homes.record(row)["price"]
+    cells = dict.fromkeys(offer_cells(Offer(market, stay, None))) if stay else {}
+    return cells | {"price": None if price is None else market.format_price(price)}
 
 
 def _show_details(replay: Replay) -> None:
@@ -154,6 +175,11 @@ def _show_caveats(replay: Replay) -> None:
         )
         cause = f"The list leaves out {count_noun(len(omitted), 'home')}, not stored or shown a second time"
         st.caption(plain(f"{cause}: {join_with_and(named)}."))
+    lacks_totals = replay.query.search.priced_stay and not replay.offers.keys() >= set(
+        replay.ranking.home_ids
+    )
+    if lacks_totals:
+        st.caption("A home whose total was not logged shows its own price for a night, without fees.")
     if replay.has_later_details:
         st.caption(
             "This search is older than what is known of some homes, which show their earliest details."

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -13,7 +13,7 @@ from rankdesk.tracking.events.replay import replay
 from tests.strategies.builders import home
 from tests.support.browsing import cell, click_row, enter, visit
 from tests.support.stock import add_homes
-from tests.tracking.events.guests import log_search, rows, send
+from tests.tracking.events.guests import log_search, rows, send, set_rates
 
 
 def test_searches_are_found_by_id_visitor_home_and_time(town, actor, monkeypatch):
@@ -95,3 +95,22 @@ def test_support_opens_what_a_guest_saw_and_previews_are_not_logged(town, actor,
     expect(frame.locator('.rows [data-home="d"] .mark')).to_have_text("Booked")
     expect(frame.get_by_label("Rank 4: House D")).to_have_text("4")
     assert rows(town, "SELECT id FROM searches") == [("s",)]
+
+
+@pytest.mark.slow
+def test_support_sees_the_total_and_the_dates_that_the_guest_saw(town, actor, console, page):
+    first = date(2090, 7, 3)
+    add_homes(town, [home("moved", 0.5, name="Busy loft", price=90, cleaning_fee=40, blocked=[first])])
+    set_rates(town, first, {"a": [199.99, 250]})
+    options = {"check_in": first, "check_out": first + timedelta(2), "flex_days": 2, "strategy": "distance"}
+    log_search(town, "s", options)
+    set_rates(town, first, {"a": [1, 1]})
+    visit(page, f"{console.url}/guest_searches?search=s")
+    listed = page.locator(".results .rows")
+    expect(listed.locator(".price")).to_have_text(["$220 total", "$449.99 total", "$220 total"])
+    expect(listed.locator('[data-home="moved"]')).to_contain_text("4–6 Jul")
+
+    rows(town, "UPDATE search_pages SET prices = NULL, check_ins = NULL")
+    visit(page, f"{console.url}/guest_searches?search=s")
+    expect(listed.locator(".price")).to_have_text(["$90", "$100", "$110"])
+    expect(page.get_by_text("A home whose total was not logged")).to_be_visible()
