@@ -65,14 +65,17 @@ def time_log(desk: Desk, folder: Path, size: int) -> None:
     """Time writing and querying the search log, and recording events."""
     import_homes(desk, SYSTEM, homes_file(folder, HOMES), "Austin")
     query, searches = prepare_query(desk, parse_search(lat=30.27, lon=-97.74, guests=4)), size // 10
-    ids = query.run(50).home_ids
+    ranking = query.run(50)
+    ids, prices = ranking.home_ids, ranking.homes.values("price")
     with timing("a search by the engine", 1000):
         for _ in range(1000):
             query.run(50)
     with SearchLog(desk, searches) as search_log, timing("a search added and written", searches):
         with timing("a search added, with a new id", searches):
             for number in range(searches):
-                search_log.add(new_search_id(), query, ids, total=1, latency_ms=1, visitor_id=f"v{number}")
+                search_log.add(
+                    new_search_id(), query, ids, total=1, latency_ms=1, prices=prices, visitor_id=f"v{number}"
+                )
         search_log.flush()
     assert search_log.state.written == searches
     for batch in (1, 500):
