@@ -201,8 +201,12 @@ def test_shown_prices_are_stored_as_totals_and_a_later_file_adds_or_corrects_the
     assert load(*later, more=more, dry_run=True).counts["changed"] == 3 and prices()["t"] is None
     assert [load(*later, more=more).counts["changed"] for _ in range(2)] == [3, 0]
     assert prices() == {"s": [599.97, 412.5, 150], "t": [95], "u": [210.3], "live": [100, 110, 120]}
-    with pytest.raises(RankdeskError, match="comes with no check-in"):
-        load("w,v,@,a,1,,,,,,3,,", more=more)
+    report = load("w,v,@,a,1,,,,,,3,,", f"x,v,@,a,1,,,,{stay},14,,", more=more)
+    assert (
+        "“flex_days” is not a number from 0 to 7 in 1 search, whose dates are taken as fixed."
+        in report.warnings
+    )
+    assert [replay(town, actor, name).query.request.flex_days for name in "wx"] == [None, None]
 
 
 @pytest.mark.parametrize(

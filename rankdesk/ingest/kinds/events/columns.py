@@ -87,7 +87,7 @@ _PLACE_AND_STAY = (
     _column("guests", "Guests", "whole", "party size, number of guests", lowest=1, highest=10_000),
     _column("check_in", "Check-in", "date", "check in date, arrival, arrival date"),
     _column("check_out", "Check-out", "date", "check out date, departure, departure date"),
-    _column("flex_days", "Flexible days", "whole", highest=MAX_FLEX_DAYS),
+    _column("flex_days", "Flexible days", "whole", highest=MAX_FLEX_DAYS, advisory=True),
     _column("move_in", "Move-in date", "date", "move in date, moving date"),
 )
 # The columns of a search's request options, by the names that `SearchRequest` gives them.

@@ -30,6 +30,7 @@ from rankdesk.store.desk import BulkWrite, Desk
 from rankdesk.tracking.events.event import MAX_CLOCK_SKEW
 from strategies.base.arrays import Floats, Ints, Mask, day_of
 from strategies.base.phrases import count_noun, join_with_and, long_date
+from strategies.base.stays import MAX_FLEX_DAYS
 from strategies.index.text import fold
 
 PAIRED_FIELDS = (("lat", "lon"), ("check_in", "check_out"), ("experiment", "arm"))
@@ -126,8 +127,6 @@ def _check_searches(table: Table, leads: dict[str, Ints]) -> None:
                 has(present) & ~has(other) & ~table.refused(other), present, f"comes with no {labels[other]}"
             )
     table.refuse(has("move_in") & has("check_in"), "move_in", "comes with a check-in too")
-    is_undated = ~has("check_in") & ~table.refused("check_in")
-    table.refuse((floats("flex_days") > 0) & is_undated, "flex_days", "comes with no check-in")
     nights = floats("check_out") - floats("check_in")
     cause = f"is not 1 to {MAX_STAY_NIGHTS:,} days after check-in"
     table.refuse((nights < 1) | (nights > MAX_STAY_NIGHTS), "check_out", cause)
@@ -220,7 +219,7 @@ def _positions(table: Table) -> Floats:
 def _add_warnings(
     table: Table, unknown_homes: Mask, booked: Mask, seconds: Floats, retention_days: int
 ) -> None:
-    """Warn of homes that are not stored and of missing columns, and note member ids past retention."""
+    """Warn of homes that are not stored and of missing or unread columns, and note old member ids."""
     searches = table.texts("search_id").codes
     if unknown_homes.any():
         ids = table.texts("id")
@@ -233,6 +232,14 @@ def _add_warnings(
         table.warnings.append(f"No column was read as {join_with_and(lacking).replace(' and ', ' or ')}.")
     elif unpriced := int((booked & np.isnan(table.floats("revenue"))).sum()):
         table.warnings.append(f"The revenue of {count_noun(unpriced, 'booking')} is not given.")
+    if "flex_days" in table:
+        unread = table.good & np.isnan(table.floats("flex_days")) & ~table.cells("flex_days").blank
+        if unread.any():
+            affected = count_noun(len(np.unique(searches[unread])), "search", "searches")
+            table.warnings.append(
+                f"“{table.title('flex_days')}” is not a number from 0 to {MAX_FLEX_DAYS} in {affected}, "
+                "whose dates are taken as fixed."
+            )
     if "member_id" in table:
         old = (
             table.good

@@ -50,15 +50,18 @@ STORED_ROWS = f"""
     ANALYZE stored_rows
 """
 OPTION_PAIRS = ", ".join(
-    f"'{name}', {column.name}" for name, column in OPTION_COLUMNS.items() if name != "place"
+    f"'{name}', {column.name}"
+    for name, column in OPTION_COLUMNS.items()
+    if name not in ("place", "flex_days")
 )
-# A place is another way to give the centre, so a search has only one of the two.
+# A place is another way to give the centre, so a search has only one of the two. Only dates can be flexible.
 AS_STORED = f"""(
     SELECT search, id, to_timestamp(seconds) AS searched_at, market_id, 'import' AS source, visitor_id,
         member_id, experiment, arm, strategy, lat AS latitude, lon AS longitude,
         coalesce(randomized, false) AS randomized,
         jsonb_strip_nulls(jsonb_build_object(
             {OPTION_PAIRS},
+            'flex_days', CASE WHEN check_in IS NOT NULL THEN flex_days END,
             'place', CASE WHEN lat IS NULL THEN place END
         )) AS options
     FROM file_searches
