@@ -14,7 +14,7 @@ import pytest
 
 from rankdesk.admin.keys import Scope
 from rankdesk.cli import run
-from tests.services.asheville import write_files
+from tests.services.asheville import IDS, write_files
 from tests.support.manual import PAGES, blocks, call_of, is_run, shell_lines
 from tests.support.servers import running_api
 
@@ -137,6 +137,15 @@ def test_the_apis_requests_are_taken_and_its_answers_have_the_fields_shown(shell
                 shell.output("priority", "set", "17", "20", "--reason", "Complaints")
             posted[route] = client.post(route, json=by_first_field.pop(field))
             assert posted[route].status_code == 200, posted[route].text
+        # With every home too dear on the dates, both other dates and a higher budget would help.
+        stay = json.loads(with_future_dates('{"check_in": "2030-07-09", "check_out": "2030-07-12"}'))
+        client.post("availability", json={"nights": [{"home_id": one, "price": 9000} | stay for one in IDS]})
+        flexible, too_cheap = (
+            client.get("search", params={"market": "Asheville"} | stay | options).json()
+            for options in ({"flex_days": 1}, {"max_price": 1000})
+        )
+        assert fields(flexible["results"][0]) == fields(by_first_field.pop("rank"))
+        assert fields(too_cheap["alternatives"]) == fields(by_first_field.pop("dates"))
         answers = [
             client.get("search?market=Asheville"),
             client.get("suggest?q=river+ar"),
