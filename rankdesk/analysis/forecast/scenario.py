@@ -126,10 +126,10 @@ class Scenario:
 
         def packed(term: Term) -> list[bytes]:
             table = calendar.term_table(term, slots, start, stop).T * (PRICE_STEPS if term == "price" else 1)
-            return [
-                pack_runs(term, start, np.rint(values).astype(np.int64)) if is_given else b""
-                for values, is_given in zip(table, table.any(axis=1).tolist(), strict=True)
-            ]
+            runs = [b""] * len(slots)
+            for index in np.flatnonzero(table.any(axis=1)).tolist():
+                runs[index] = pack_runs(term, start, np.rint(table[index]).astype(np.int64))
+            return runs
 
         blocked = calendar.blocked_table(slots, start, stop).T | (np.arange(start, stop) < openings[:, None])
         return {
