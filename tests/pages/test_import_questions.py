@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from rankdesk.ingest.kinds.homes.importer import import_homes
 from rankdesk.inventory.homes import edit_home
-from tests.ingest.files import SAMPLES, blocked_nights, stored_homes, write_rows
+from tests.ingest.files import SAMPLES, blocked_nights, stored_homes, stored_term, write_rows
 from tests.pages.test_imports import import_button, upload
 from tests.support.browsing import choose, click_twice, press, settle, visit
 
@@ -95,3 +95,23 @@ def test_a_file_replaces_no_edit_that_its_preview_did_not_show(page, console, de
     import_button(page).click()
     expect_success(page, "Imported the calendars of 1 home")
     assert blocked_nights(desk, "a") == ["03-14"]
+
+
+@pytest.mark.slow
+def test_a_file_that_could_be_rates_or_reservations_is_asked_about(page, console, desk, actor, tmp_path):
+    import_homes(desk, actor, SAMPLES / "homes.csv", "Asheville")
+    rows = [
+        ("Listing ID", "From", "To", "Rate", "Min stay", "Status"),
+        ("007", "2090-03-01", "2090-03-03", "$240", 2, "Active"),
+    ]
+    visit(page, f"{console.url}/imports?market=Asheville")
+    page.get_by_role("radio", name="Calendar").click()
+    settle(page)
+    upload(page, write_rows(tmp_path / "rates.csv", rows))
+    expect(page.get_by_text("could be a sheet of rates")).to_be_visible()
+    press(page, "A sheet of rates")
+    expect(page.get_by_text("Each range includes the night of “To”")).to_be_visible()
+    expect(page.get_by_text("--column")).to_have_count(0)
+    import_button(page).click()
+    expect_success(page, "Imported the rates of 1 home")
+    assert stored_term(desk, "007", nights=4) == [240, 240, 240, 0]

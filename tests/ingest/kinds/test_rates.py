@@ -76,6 +76,8 @@ def test_terms_outlast_every_change_to_which_nights_are_free(stocked, actor, fil
     )
     with pytest.raises(RankdeskError, match="let by the month"):
         send(stocked, actor, price=7)
+    with pytest.raises(RankdeskError, match="could be a sheet of rates"):  # or tenancies, with their rent
+        import_calendar(stocked, actor, file("id,start,end,price", f"{STAY},900"))
     assert calendar_of(stocked)[3:] == terms
 
 
@@ -130,6 +132,16 @@ def test_reservations_and_rates_are_never_taken_for_each_other(stocked, actor, f
                 assert reading(header, cells, available="") == "blocks"
     import_calendar(stocked, actor, file("id,start,end", STAY))
     assert reading("start,end,price", "240") == "asks", "it repeats a stored reservation"
+    import_calendar(
+        stocked,
+        actor,
+        file("id,start,end,price", "31,2090-03-01,2090-03-02,9"),
+        options=Options(columns={"available": ""}),
+    )
+    send(stocked, actor, 1, 4, available=True)
+    assert reading("start,end,price", "240") == "blocks", "the answer is remembered"
+    assert reading("start,end,price,min stay", "240,2") == "asks", "but only for the same headers"
+    assert reading("start,end,price,min stay", "240,2", price="price") == "prices"
 
 
 def test_bad_rates_store_nothing(stocked, actor, file, subtests):

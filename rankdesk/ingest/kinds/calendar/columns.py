@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from rankdesk.ingest.kinds.calendar.shapes import PLAIN_ID, Shape, fit_columns_to_shape
+from rankdesk.ingest.kinds.calendar.shapes import AVAILABLE_HEADERS, PLAIN_ID, Shape, fit_columns_to_shape
 from rankdesk.ingest.known_homes import HOME_ID
 from rankdesk.ingest.parsing import limits
 from rankdesk.ingest.parsing.columns import Column, Format, Need
@@ -116,7 +116,7 @@ CALENDAR = Format(
             "available",
             "Available",
             "flag",
-            ("is available", "availability", "free"),
+            AVAILABLE_HEADERS,
             filled=True,
             words=IS_FREE,
         ),
@@ -152,6 +152,7 @@ CALENDAR = Format(
             "whole",
             ("maximum nights", "max stay", "maximum stay", "max los", "max length of stay"),
             highest=FIELDS["max_nights"].highest,
+            words=FIELDS["max_nights"].words,
             units="nights?",
         ),
         *_closed_day_columns("arrival", "check in", "cta"),

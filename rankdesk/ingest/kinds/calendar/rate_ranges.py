@@ -88,6 +88,8 @@ def _refuse_possible_reservations(session: Session, table: Table, homes: RowHome
     layout, rows = table.layout, np.flatnonzero(table.good)
     if {*TERM_FIELDS} & {*table.fields} != {"price"} or "price" in layout.chosen or "last_night" not in table:
         return
+    if any(market.lets_by == "month" for market in homes.markets):
+        raise RatesOrReservationsError(layout, "Homes that are let by the month have no nightly prices.")
     home_ids = [homes.ids[home] for home in homes.first_home[rows].tolist()]
     start, end = start[rows], table.floats("last_night")[rows]
     row = ReservationRow

@@ -12,13 +12,19 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from models import MarketRow, ReservationRow
+from models import MappingRow, MarketRow, ReservationRow
 from rankdesk.core.database.bulk import is_among
 from rankdesk.core.errors import RankdeskError
 from rankdesk.ingest.kinds.calendar.columns import CALENDAR
 from rankdesk.ingest.kinds.calendar.home_matching import RowHomes, is_plain_id, match_homes
 from rankdesk.ingest.kinds.calendar.rate_ranges import check_rate_ranges, home_days
-from rankdesk.ingest.kinds.calendar.shapes import TERM_FIELDS, RatesOrReservationsError, Shape, shape_of
+from rankdesk.ingest.kinds.calendar.shapes import (
+    TERM_FIELDS,
+    RatesOrReservationsError,
+    Shape,
+    choices_decide_shape,
+    shape_of,
+)
 from rankdesk.ingest.kinds.calendar.terms import RowTerms, read_terms
 from rankdesk.ingest.known_homes import refuse_demo
 from rankdesk.ingest.parsing.headers import match_headers
@@ -78,6 +84,7 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     is_nightly, shape = "check_in" not in table, shape_of(table.layout)
     if shape is Shape.UNCLEAR:
         raise RatesOrReservationsError(table.layout)
+    _refuse_borrowed_answer(session, table)
     has_only_rates = shape is Shape.RATES
     status = _statuses(table)
     if not is_nightly:
@@ -131,6 +138,18 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
         _homes_with_bad_rows(session, table, homes),
         bool((table.is_ragged | homes.unidentified).any()),
     )
+
+
+def _refuse_borrowed_answer(session: Session, table: Table) -> None:
+    """Ask again whether a file has rates or reservations, if the saved answer was given for other headers.
+
+    A saved mapping also serves files with nearly the same headers, but one more column can change the shape.
+    """
+    layout = table.layout
+    if layout.uses_saved_mapping and not table.options.columns and choices_decide_shape(layout):
+        saved = session.scalars(select(MappingRow.choices).filter_by(kind=CALENDAR.name))
+        if layout.mapping.headers not in [choices["headers"] for choices in saved]:
+            raise RatesOrReservationsError(layout, "Its headers differ from those of the last such file.")
 
 
 def _homes_with_bad_rows(session: Session, table: Table, homes: RowHomes) -> set[str]:

@@ -9,10 +9,11 @@ from collections.abc import Collection, Mapping, Sequence
 from enum import Enum
 
 from rankdesk.core.errors import RankdeskError
-from rankdesk.ingest.parsing.headers import header_key
+from rankdesk.ingest.parsing.headers import header_key, match_headers
 from rankdesk.ingest.parsing.layout import Layout
 
 PLAIN_ID = "id"
+AVAILABLE_HEADERS = ("is available", "availability", "free")
 PRICE_FIELDS = ("price", "weekend_price")
 RULE_FIELDS = (
     "min_nights",
@@ -32,7 +33,6 @@ IS_BOOKING_HEADER = re.compile(
 ).search
 IS_STAY_HEADER = re.compile("check(?:in|out)|arriv|depart|booking|anreise|abreise").search
 IS_NIGHTLY_HEADER = re.compile("night|daily|rate").search
-IS_AVAILABILITY_HEADER = re.compile("(?:is|un)?(?:availab.+|free|blocked|booked|reserved|occupied)").fullmatch
 MAY_BE_AVAILABILITY = re.compile("avail|bookable|vacan|inventory|stopsell|sold|^open$|^closed$").search
 
 
@@ -52,23 +52,42 @@ class RatesOrReservationsError(RankdeskError):
     """
 
     def __init__(self, layout: Layout, evidence: str = "") -> None:
-        field = next(name for name in TERM_FIELDS if name in layout.column_indexes)
-        self.as_rates = {field: layout.titles[layout.column_indexes[field]]}
+        field, index = next(iter(term_columns(layout).items()))
+        self.as_rates = {field: layout.titles[index]}
         self.as_rates |= {"status": ""} if "status" in layout.column_indexes else {}
-        self.as_reservations = {"available": ""}
+        picked = [name for name in TERM_FIELDS if layout.chosen.get(name) is not None]
+        self.as_reservations = dict.fromkeys(["available", *picked], "")
         self.explanation = (
             f"{layout.path.name} could be a sheet of rates, which blocks no nights, or a list of "
             f"reservations, which blocks them all. {evidence}"
         ).strip()
-        options = " ".join(f'--column "{name}={title}"' for name, title in self.as_rates.items())
-        super().__init__(
-            f"{self.explanation} For rates, give {options}. For reservations, give --column available= with "
-            "no header. The answer is remembered."
+        rates, reservations = (
+            " ".join(f'--column "{name}={title}"' for name, title in answer.items())
+            for answer in (self.as_rates, self.as_reservations)
         )
+        super().__init__(
+            f"{self.explanation} For rates, give {rates}. For reservations, give {reservations}. The answer "
+            "is remembered."
+        )
+
+
+def term_columns(layout: Layout) -> dict[str, int]:
+    """Return the indexes of the columns that are headed or chosen as a price or stay rule, read or not."""
+    found = {name: indexes[0] for name, indexes in match_headers(layout.header, layout.table_format).items()}
+    return {name: index for name in TERM_FIELDS if (index := (found | layout.chosen).get(name)) is not None}
 
 
 def shape_of(layout: Layout) -> Shape:
     return _shape(layout.column_indexes, list(map(header_key, layout.header)), layout.chosen)
+
+
+def choices_decide_shape(layout: Layout) -> bool:
+    """Return whether the choice of columns, rather than the headers, made a file rates or reservations."""
+    fields, keys = layout.column_indexes, list(map(header_key, layout.header))
+    if shape_of(layout) is Shape.RATES:
+        return _shape(fields, keys, ()) is not Shape.RATES
+    is_answered = "available" in layout.chosen and "available" not in fields
+    return is_answered and _shape(term_columns(layout) | fields, keys, ()) in (Shape.RATES, Shape.UNCLEAR)
 
 
 def fit_columns_to_shape(fields: dict[str, int], keys: Sequence[str], chosen: Collection[str]) -> Shape:
@@ -99,13 +118,13 @@ def _shape(fields: Mapping[str, int], keys: Sequence[str], chosen: Collection[st
     is_nightly, terms = "check_in" not in fields, fields.keys() & TERM_FIELDS
     plain = Shape.NIGHTS if is_nightly else Shape.RESERVATIONS
     # Choosing no column for "available" says that all rows block, unless it only sets such a column aside.
-    all_block = "available" in chosen and not any(map(IS_AVAILABILITY_HEADER, keys))
-    if not terms or all_block or "available" in fields or "blocked" in fields:
+    all_block = "available" in chosen and {"available", *map(header_key, AVAILABLE_HEADERS)}.isdisjoint(keys)
+    is_picked, has_only_price = not terms.isdisjoint(chosen), terms == {"price"}
+    if not terms or (all_block and not is_picked) or "available" in fields or "blocked" in fields:
         return plain
     if _has_reservation_fields(fields, keys, chosen):
         return plain
     has_bookings, has_stay_dates = _has_booking_columns(fields, keys, chosen), _has_stay_dates(fields, keys)
-    is_picked, has_only_price = not terms.isdisjoint(chosen), terms == {"price"}
     if "status" in fields:
         is_plain = is_nightly or has_bookings or has_stay_dates or (has_only_price and not is_picked)
         return plain if is_plain else Shape.UNCLEAR

@@ -11,10 +11,8 @@ import numpy as np
 
 from rankdesk.core.errors import command_hint
 from rankdesk.ingest.concerns import check_currency
-from rankdesk.ingest.kinds.calendar.columns import CALENDAR
 from rankdesk.ingest.kinds.calendar.home_matching import RowHomes
-from rankdesk.ingest.kinds.calendar.shapes import PRICE_FIELDS, TERM_FIELDS
-from rankdesk.ingest.parsing.headers import match_headers
+from rankdesk.ingest.kinds.calendar.shapes import PRICE_FIELDS, TERM_FIELDS, term_columns
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.store.catalog.loading import market_from_row
 from rankdesk.store.packed_calendars import KEEP, oldest_price_kept, price_steps, with_terms
@@ -152,13 +150,10 @@ def _note_unread_terms(table: Table) -> None:
     layout = table.layout
     if "check_in" not in table or not {*TERM_FIELDS}.isdisjoint(table.fields):
         return
-    found = {name: indexes[0] for name, indexes in match_headers(layout.header, CALENDAR).items()}
-    for field in TERM_FIELDS:
-        if (index := (found | layout.chosen).get(field)) is not None:
-            title, has_status = layout.titles[index], not {"status", "reservation"}.isdisjoint(table.fields)
-            remedy = command_hint(f'--column "{field}={title}"')
-            table.notes.append(
-                f"“{title}” is not read, because the rows are reservations."
-                + ("" if has_status else f" If they are rates, choose that column yourself{remedy}.")
-            )
-            return
+    for field, index in list(term_columns(layout).items())[:1]:
+        title, has_status = layout.titles[index], not {"status", "reservation"}.isdisjoint(table.fields)
+        remedy = command_hint(f'--column "{field}={title}"')
+        table.notes.append(
+            f"“{title}” is not read, because the rows are reservations."
+            + ("" if has_status else f" If they are rates, choose that column yourself{remedy}.")
+        )
