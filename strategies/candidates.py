@@ -75,6 +75,11 @@ class Candidates:
         starts = self.bookable_starts
         return np.where(starts == NOT_BOOKABLE, stay.start, starts)
 
+    @property
+    def has_own_prices(self) -> bool:
+        """Whether `values` gives each home's own price, which every search may cache and share."""
+        return self.search.priced_stay is None
+
     def quotes(self) -> Quotes | None:
         """Price the search's stay in each candidate. None if the search has no `priced_stay`."""
         if not (stay := self.search.priced_stay):

@@ -31,13 +31,13 @@ def relevance_multiplier(strategy: Strategy, homes: Candidates) -> Floats | None
 def _cheap_points(strategy: Strategy, homes: Candidates) -> Floats:
     """Sum the signals that are not costly. The sum of those that ignore the search is cached."""
     catalog, search = homes.catalog, homes.search
-    is_priced_by_stay = search.priced_stay is not None
+    has_own_prices = homes.has_own_prices
     static_signals: tuple[BaseSignal, ...] = ()
     varying_signals: tuple[BaseSignal, ...] = ()
     for signal in strategy.signals:
         if signal.window:
             continue
-        if signal.depends_on_search or (is_priced_by_stay and "price" in signal.reads):
+        if signal.depends_on_search or (not has_own_prices and "price" in signal.reads):
             varying_signals += (signal,)
         else:
             static_signals += (signal,)

@@ -6,7 +6,7 @@ from strategies.base.arrays import Floats, Ints
 from strategies.base.geo import KM_PER_MILE
 from strategies.candidates import Candidates
 from strategies.features.cache import cached_per_market, cached_per_row
-from strategies.features.prices import comparable_prices, has_own_prices, own_prices
+from strategies.features.prices import comparable_prices, own_prices
 from strategies.features.similar import SIMILARITY_COLUMNS, Peers, similarity_kinds
 from strategies.rules.price_variety import NO_BAND, price_bands, quartiles
 
@@ -55,7 +55,7 @@ def engagement_rates(homes: Candidates) -> Floats:
 
     if not len(engagement.counts):
         return np.full((len(homes), 2), np.nan)
-    if has_own_prices(homes):
+    if homes.has_own_prices:
         return cached_per_row(
             table, ("engagement", market.id), version, CACHE_COLUMNS, homes.rows, rates, (2,)
         )

@@ -18,7 +18,7 @@ from strategies.candidates import Candidates
 from strategies.features import cold_start
 from strategies.features.affinity import FACETS, taste_similarities
 from strategies.features.cache import cached_per_row
-from strategies.features.prices import comparable_prices, has_own_prices, markup_of, standard_prices
+from strategies.features.prices import comparable_prices, markup_of, standard_prices
 from strategies.features.similar import (
     NEIGHBOURS,
     SIMILARITY_COLUMNS,
@@ -56,7 +56,7 @@ class Feature:
 
 def _price_gap(homes: Candidates) -> Floats:
     """Return each home's price as a ratio to the median of similar homes nearby, for the same stay."""
-    if has_own_prices(homes):
+    if homes.has_own_prices:
         return ratio(homes.values("price"), _similar_own_price(homes))
     catalog, market = homes.catalog, homes.search.market
     find = partial(similar_homes, catalog, market)

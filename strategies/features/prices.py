@@ -51,18 +51,17 @@ class ShownHomes(Candidates):
         rows, prices = self.rows.take(indexes), self._prices.take(indexes)
         return ShownHomes(self.catalog, self.search, rows, prices, self.markup)
 
+    @property
+    def has_own_prices(self) -> bool:
+        return False
+
     def values(self, name: str) -> Floats:
         return self._prices.copy() if name == "price" else super().values(name)
 
 
-def has_own_prices(homes: Candidates) -> bool:
-    """Return whether the candidates' prices are the catalog's own, which every search may cache and share."""
-    return homes.search.priced_stay is None and not isinstance(homes, ShownHomes)
-
-
 def at_own_prices(homes: Candidates) -> Candidates:
     """Return the same homes in the same search without its dates, so that it `has_own_prices`."""
-    if has_own_prices(homes):
+    if homes.has_own_prices:
         return homes
     return Candidates(homes.catalog, replace(homes.search, stay=None), homes.rows)
 
@@ -88,7 +87,7 @@ def standard_prices(homes: Candidates, rows: Ints) -> Floats:
 def comparable_prices(homes: Candidates) -> Floats:
     """Return the candidates' prices with the typical markup taken out, on the scale of homes' own prices."""
     prices = homes.values("price")
-    return prices if has_own_prices(homes) else prices / markup_of(homes).over_own
+    return prices if homes.has_own_prices else prices / markup_of(homes).over_own
 
 
 def markup_of(homes: Candidates) -> Markup:

@@ -11,7 +11,7 @@ from strategies.base.phrases import join_with_and
 from strategies.candidates import Candidates
 from strategies.features.cache import cached_per_row
 from strategies.features.model_features import TYPE_PREFIX, feature_matrix, feature_named, ratio
-from strategies.features.prices import at_own_prices, comparable_prices, has_own_prices, own_prices
+from strategies.features.prices import at_own_prices, comparable_prices, own_prices
 from strategies.index.catalog import Catalog
 from strategies.index.learned.model import KEY_LENGTH, Model, ModelInput, normalize_inputs
 from strategies.index.learned.runtime import lightgbm_problem
@@ -87,7 +87,7 @@ class LearnedSignal(BaseSignal):
         if (model := self._runnable_model(homes)) is None:
             return np.zeros(len(homes))
         output = _output_at_search_baseline(model, at_own_prices(homes))
-        if not has_own_prices(homes):
+        if not homes.has_own_prices:
             output += _effect_of_dated_prices(model, homes)
         varying = [
             (input_, curve)

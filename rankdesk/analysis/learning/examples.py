@@ -15,7 +15,7 @@ from rankdesk.analysis.learning.replay import LogReplayer, batch_candidates
 from rankdesk.analysis.learning.spool import SpooledTable
 from strategies.base.arrays import Floats, Ints, Mask
 from strategies.features.model_features import feature_matrix, feature_named
-from strategies.features.prices import at_own_prices, has_own_prices
+from strategies.features.prices import at_own_prices
 from strategies.index.learned.model import ModelInput
 
 MAX_IMPRESSIONS = 750_000  # of the latest searches, those with a booking first
@@ -170,7 +170,7 @@ def build_examples(
         feature_matrix(homes, priced)  # fills the per-home caches of dated searches, cheapest in bulk
         stops = np.cumsum([len(search.homes) for search in batch]).tolist()
         for search, stop in zip(batch, stops, strict=True):
-            if not has_own_prices(search.homes):
+            if not search.homes.has_own_prices:
                 values[stop - len(search.homes) : stop, is_priced] = feature_matrix(search.homes, priced)
         table_rows[indexes] = table.filled + np.arange(len(indexes))
         table.append(values)

@@ -25,7 +25,7 @@ from rankdesk.tracking.tastes import tastes_at
 from strategies.base.arrays import Ints
 from strategies.base.fields import object_array
 from strategies.candidates import Candidates
-from strategies.features.prices import ShownHomes, has_own_prices
+from strategies.features.prices import ShownHomes
 from strategies.index.catalog import Catalog
 from strategies.index.homes import column_of
 from strategies.index.learned.model import Engagement
@@ -141,7 +141,7 @@ def _at_logged_prices(homes: Candidates, offers: dict[str, LoggedOffer]) -> Cand
         prices[is_foreign.take(table["market"].take(homes.rows))] = np.nan
     if None in shown:
         prices = np.where([offer is None for offer in shown], homes.values("price"), prices)
-    if has_own_prices(homes) and np.array_equal(prices, homes.values("price"), equal_nan=True):
+    if homes.has_own_prices and np.array_equal(prices, homes.values("price"), equal_nan=True):
         return homes
     return ShownHomes(homes.catalog, search, homes.rows, prices)
 
