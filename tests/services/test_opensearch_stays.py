@@ -185,7 +185,7 @@ def test_the_api_prices_stays_as_it_does_from_memory_and_compiles_scripts_once(d
             assert answers == pages(memory, options)
             return {result["home_id"]: result for answer in answers for result in answer["results"]}
 
-        api.submit("availability", nights=list(map(as_text, changes)))
+        api.caught_up().submit("availability", nights=list(map(as_text, changes)))
         assert sync_index(desk).written == 29
         # Nights at 455, its own 395 and 104.99, one extra guest at 15 a night, and cleaning at 80.
         assert same(**stay(0, guests=3, max_price=400))["h5"]["total_price"] == 1079.99
