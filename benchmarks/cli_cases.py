@@ -32,6 +32,7 @@ CLI_CASES = """
     import priorities priorities.xlsx --reason Timing
     export homes
     export homes --xlsx
+    export rates --market {market}
     jobs run rpv
     jobs run snapshots
     jobs run train

@@ -35,6 +35,8 @@ STAY = {"check_in": str(FIRST_NIGHT + timedelta(100)), "check_out": str(FIRST_NI
 SEARCHES = {
     "onion": {},
     "onion, dated": STAY,
+    "onion, dated, with a price limit": STAY | {"max_price": "250"},
+    "onion, three flexible days": STAY | {"flex_days": "3"},
     "onion, with name and price": {"fields": "name,price"},
     "priority": {"strategy": "priority"},
     "price": {"strategy": "price"},

@@ -178,7 +178,7 @@ async def homes(call: Call, batch: shapes.HomeBatch) -> Updated:
 
 
 async def availability(call: Call, batch: shapes.AvailabilityBatch) -> Updated:
-    """Block or free nights, or set their minimum stay. The batch is saved whole or not at all."""
+    """Block or free nights, or set their prices and stay rules. The batch is saved whole or not at all."""
     return await _update(call, "availability", update_availability, batch.nights, batch.reason)
 
 
