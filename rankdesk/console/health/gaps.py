@@ -67,15 +67,13 @@ def _as_of_in_link() -> date | None:
 
 
 def _explanation(found: MarketGaps) -> str:
-    text = "A gap is a run of free nights with a booked or blocked night on both sides."
+    text = "A gap is a run of free nights between two booked or blocked ones."
     if not (lost := GapTotals.of(found.unsellable)).gaps:
         return text
-    text += (
-        f" In {count_noun(lost.homes, 'home')}, {found.period}, the home's own rules allow no stay in one. "
-        "Worth is at the nightly prices, without fees"
-    )
-    return text + (
-        f", and leaves out {count_noun(lost.unpriced, 'gap')} with no price." if lost.unpriced else "."
+    unpriced = f", and leaves out {count_noun(lost.unpriced, 'gap')} with no price" if lost.unpriced else ""
+    return (
+        f"{text} The rules of {count_noun(lost.homes, 'home')} allow no stay in some, {found.period}. "
+        f"Worth is at the nightly prices, without fees{unpriced}."
     )
 
 
@@ -86,10 +84,10 @@ def _table(found: MarketGaps, gaps: Gaps, as_of: date | None) -> None:
     rows = [
         {
             "Calendar": "./?" + urlencode(search | {"home": ids[gap.row], "month": f"{gap.check_in:%Y-%m}"}),
-            "Home": home_name(catalog, gap.row),
             "First night": gap.check_in,
             "Nights": gap.nights,
             "Worth": gap.value,
+            "Home": home_name(catalog, gap.row),
             "Why it cannot be booked": gap.advice,
             "Owner": owners[gap.row],
             "Id": ids[gap.row],

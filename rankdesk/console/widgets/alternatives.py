@@ -19,7 +19,7 @@ def show_alternatives(query: Query, ranking: Ranking) -> bool:
     if not found or not (found.dates or found.without):
         return False
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="alternatives"):
-        st.markdown("For more homes, try" if ranking.total else "Try instead", width="content")
+        st.markdown("For more homes:" if ranking.total else "Try instead:", width="content")
         for other in found.dates:
             day = other.stay.check_in
             label = f"Move in on {day.day} {day:%b}" if other.stay.is_move_in else short_dates(other.stay)

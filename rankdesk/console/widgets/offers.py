@@ -7,7 +7,7 @@ import numpy as np
 from strategies.base.arrays import Ints
 from strategies.base.markets import Market
 from strategies.base.phrases import count_noun
-from strategies.base.stays import Stay
+from strategies.base.stays import Stay, moves_within
 from strategies.booking.rules import NOT_BOOKABLE
 from strategies.candidates import Candidates
 from strategies.index.catalog import Catalog
@@ -62,10 +62,11 @@ def offers_of(catalog: Catalog, search: Search, rows: Ints) -> list[Offer | None
     if not len(rows) or not (stay := search.priced_stay) or not (quotes := homes.quotes()):
         return [None] * len(rows)
     starts = homes.bookable_starts if stay.flex_days else np.full(len(rows), NOT_BOOKABLE)
-    offers: list[Offer | None] = []
+    stays = {days: stay.moved(days) for days in moves_within(stay.flex_days)}
+    asked_start, offers = stay.start, list[Offer | None]()
     for row, start, total in zip(rows.tolist(), starts.tolist(), quotes.totals.tolist(), strict=True):
-        market, moved = catalog.market_of(row), None if start == NOT_BOOKABLE else start - stay.start
-        offer = Offer(market, stay.moved(moved or 0), None if np.isnan(total) else total, moved)
+        market, moved = catalog.market_of(row), None if start == NOT_BOOKABLE else start - asked_start
+        offer = Offer(market, stays[moved or 0], None if np.isnan(total) else total, moved)
         offers.append(None if market.is_monthly else offer)
     return offers
 

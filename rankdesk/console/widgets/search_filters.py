@@ -141,8 +141,8 @@ class FilterControls:
 
         A control that a link has set stays on, so that it can be cleared.
         """
-        homes, reason = self.snapshot.catalog.homes, None
-        if not shown and (absent := [field for field in fields if not has_field(homes, self.market, field)]):
+        reason = None
+        if not shown and (absent := [field for field in fields if not self._has_values(field)]):
             missing = missing_data or join_with_and([FIELDS[field].label.lower() for field in absent])
             reason = plain(f"Off, because the homes of {self.market.name} were imported without {missing}.")
         link = linked(
@@ -153,6 +153,12 @@ class FilterControls:
             to_link=lambda new: {name: None if new is False else new},
         )
         return {"disabled": bool(reason), "help": reason} | link
+
+    def _has_values(self, field: str) -> bool:
+        """Return whether the market's homes have a field. With dates, nightly prices stand in for a price."""
+        catalog = self.snapshot.catalog
+        is_nightly = field == "price" and "check_in" in self.values and bool(catalog.calendar.prices.blocks)
+        return is_nightly or has_field(catalog.homes, self.market, field)
 
 
 def _radius_box(market: Market, values: dict[str, Any]) -> None:
