@@ -30,7 +30,7 @@ def home_facts(catalog: Catalog, row: int, offer: Offer | None = None) -> str:
         home["capacity"] and f"sleeps {home['capacity']}",
         home["bedrooms"] and count_noun(home["bedrooms"], "bedroom"),
         home["bathrooms"] and count_noun(home["bathrooms"], "bathroom"),
-        not offer and home["price"] and catalog.market_of(row).format_price(home["price"]),
+        None if offer else home["price"] and catalog.market_of(row).format_price(home["price"]),
         home["rating"]
         and f"★\u00a0{home['rating']:.2f}" + (f" ({home['reviews']:,})" if home["reviews"] else ""),
     ]
