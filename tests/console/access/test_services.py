@@ -198,6 +198,7 @@ READS = {
     "analysis.experiments.readouts.read_out": (STAFF, lambda s: [s.imported_experiment()]),
     "ingest.exports.export_homes": (STAFF, lambda s: [io.StringIO()]),
     "ingest.exports.homes_workbook": (STAFF, lambda s: []),
+    "ingest.rate_export.export_rates": (STAFF, lambda s: [io.StringIO()]),
     "analysis.forecast.runs.default_forecast": (STAFF, lambda s: [s.market, "forecast"]),
     "analysis.forecast.runs.get_forecast": (STAFF, lambda s: [s.forecast("finished")]),
     "analysis.forecast.runs.latest_forecast": (STAFF, lambda s: [s.market, []]),
