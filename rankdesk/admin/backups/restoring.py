@@ -68,14 +68,14 @@ def _require_overwritable(session: Session, overwrite: bool) -> None:
 def _try_lock_out_writers(session: Session) -> str | None:
     """Lock out all writers until the transaction ends.
 
-    On a deadlock or a running job, release the locks and return a message that says what to wait for.
+    If a writer or a running job is in the way, release the locks and return what to wait for.
     """
     with session.begin_nested() as attempt:
         try:
             for writer_lock in Lock:  # in order, so that bookings go on while it waits for an import
                 acquire(session, writer_lock)
-            lock_tables(session, Base.metadata.sorted_tables, "EXCLUSIVE")
-        except psycopg.errors.DeadlockDetected:
+            lock_tables(session, Base.metadata.sorted_tables, "EXCLUSIVE", give_way=True)
+        except (psycopg.errors.QueryCanceled, psycopg.errors.DeadlockDetected):
             attempt.rollback()
             return "Waiting for other writers"
         for run in runs_marked_running(session):

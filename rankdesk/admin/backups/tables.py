@@ -35,6 +35,11 @@ COPY_SETTINGS = """
     SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
     SET LOCAL idle_in_transaction_session_timeout = 0
 """
+# A session that has waited for `deadlock_timeout` looks for a deadlock, and is ended if it finds one.
+GIVE_UP_BEFORE_DEADLOCK_CHECK = """
+    SELECT set_config('statement_timeout', greatest(setting::integer / 2, 1)::text, true)
+    FROM pg_settings WHERE name = 'deadlock_timeout'
+"""
 SELECT_SEQUENCES = """
     SELECT attname, relname FROM pg_attribute
     JOIN pg_class ON oid = pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass
@@ -42,11 +47,18 @@ SELECT_SEQUENCES = """
 """
 
 
-def lock_tables(session: Session, tables: Sequence[Table], mode: str) -> None:
-    """Apply `COPY_SETTINGS`, and lock the tables in a Postgres lock mode until the transaction ends."""
-    names = SQL(", ").join(Identifier(table.name) for table in tables)
-    driver_connection(session).execute(COPY_SETTINGS)
-    driver_connection(session).execute(SQL("LOCK {} IN {} MODE").format(names, SQL(mode)))
+def lock_tables(session: Session, tables: Sequence[Table], mode: str, *, give_way: bool = False) -> None:
+    """Apply `COPY_SETTINGS`, and lock the tables in a Postgres lock mode until the transaction ends.
+
+    With `give_way`, raise `QueryCanceled` rather than wait so long that a writer, which takes the same tables
+    in another order, could be ended as a deadlock.
+    """
+    connection, names = driver_connection(session), SQL(", ").join(Identifier(table.name) for table in tables)
+    connection.execute(COPY_SETTINGS)
+    if give_way:
+        connection.execute(GIVE_UP_BEFORE_DEADLOCK_CHECK)
+    connection.execute(SQL("LOCK {} IN {} MODE").format(names, SQL(mode)))
+    connection.execute("SET LOCAL statement_timeout = 0")
 
 
 def dump_tables(session: Session, tables: Sequence[Table], file: IO[bytes], progress: Progress) -> Manifest:

@@ -198,7 +198,8 @@ def test_a_restore_waits_for_a_running_job_and_queues_those_that_waited(desk, ac
     assert rows(desk, "SELECT id FROM job_runs WHERE state = 'waiting'") == [(run_id,)]
 
 
-def test_a_restore_gives_way_to_a_writer_that_takes_tables_in_another_order(desk, actor, saved):
+@pytest.mark.parametrize("pause", [0, 1.8], ids=["at once", "after the restore's deadlock check"])
+def test_a_restore_gives_way_to_a_writer_that_takes_tables_in_another_order(desk, actor, saved, pause):
     first, *_, last = (table.name for table in Base.metadata.sorted_tables)
     with ThreadPoolExecutor() as threads:
         with desk.unaudited_transaction() as writer:
@@ -209,6 +210,7 @@ def test_a_restore_gives_way_to_a_writer_that_takes_tables_in_another_order(desk
                     desk, f"SELECT 1 FROM pg_locks WHERE relation = '{last}'::regclass AND NOT granted"
                 )
             )
+            writer.execute(text(f"SELECT pg_sleep({pause})"))
             writer.execute(text(f"LOCK {first} IN ROW EXCLUSIVE MODE"))
         assert restoring.result().tables["homes"].rows == 2
 
