@@ -144,6 +144,27 @@ def test_reservations_and_rates_are_never_taken_for_each_other(stocked, actor, f
     assert reading("start,end,price,min stay", "240,2", price="price") == "prices"
 
 
+def test_rates_under_an_unknown_header_block_nothing(stocked, actor, file, subtests):
+    def counts(*lines, **columns):
+        options = Options(dry_run=True, columns=columns)
+        report = import_calendar(stocked, actor, file(*lines), options=options)
+        return report.counts["nights_blocked"], "price" in report.changed_fields
+
+    for header, *lines in [
+        ("Tarif", "id,start,end,Tarif", f"{STAY},90"),
+        ("NewRate", "id,from,to,NewRate", f"{STAY},90"),
+        ("Amount", "id,from,to,Amount,Season", f"{STAY},90,High"),
+        ("New price", "id,date,New price", "007,2090-03-01,90"),
+    ]:
+        with subtests.test(header):
+            with pytest.raises(RankdeskError, match=r"may be a sheet of rates.*--column price=HEADER"):
+                counts(*lines)
+            assert counts(*lines, price=header) == (0, True)
+            assert counts(*lines, available="")[0]
+    for header in ("check_in,check_out,Rate plan", "start,end,Total price", "start,end,Generated"):
+        assert counts(f"id,{header}", f"{STAY},90") == (3, False)
+
+
 def test_bad_rates_store_nothing(stocked, actor, file, subtests):
     before = everything(stocked)
     for cause, lines in {

@@ -23,6 +23,7 @@ from rankdesk.ingest.kinds.calendar.shapes import (
     RatesOrReservationsError,
     Shape,
     choices_decide_shape,
+    possible_rate_titles,
     shape_of,
 )
 from rankdesk.ingest.kinds.calendar.terms import RowTerms, read_terms
@@ -256,10 +257,12 @@ class MayBeFreeError(RankdeskError):
     def __init__(self, titles: list[str]) -> None:
         self.explanation = (
             "No column says whether a night is free, and a file with "
-            f"{join_with_and([f'“{title}”' for title in titles[:8]])} may list free nights."
+            f"{join_with_and([f'“{title}”' for title in titles[:8]])} may be a sheet of rates or "
+            "may list free nights."
         )
         super().__init__(
             f"{self.explanation} Name the column with --column available=HEADER or --column blocked=HEADER. "
+            "For a sheet of rates, name the price of one night with --column price=HEADER. "
             "If all its nights are blocked, give --column available= with no header."
         )
 
@@ -277,6 +280,8 @@ def _refuse_possible_rate_sheet(table: Table, *, is_nightly: bool) -> None:
     ]
     if is_nightly:
         suspect_titles += [title for title in layout.unused_titles if not NOTE_HEADER.search(title)]
+    else:
+        suspect_titles += possible_rate_titles(layout)
     if suspect_titles:
         raise MayBeFreeError(suspect_titles)
 

@@ -33,6 +33,9 @@ IS_BOOKING_HEADER = re.compile(
 ).search
 IS_STAY_HEADER = re.compile("check(?:in|out)|arriv|depart|booking|anreise|abreise").search
 IS_NIGHTLY_HEADER = re.compile("night|daily|rate").search
+IS_RATE_HEADER = re.compile(
+    r"price|preis|prix|precio|prezzo|preco|tarif|season|saison|^rate|(?<!corpo)rates?$|pernight|perweek"
+).search
 MAY_BE_AVAILABILITY = re.compile("avail|bookable|vacan|inventory|stopsell|sold|^open$|^closed$").search
 
 
@@ -88,6 +91,15 @@ def choices_decide_shape(layout: Layout) -> bool:
         return _shape(fields, keys, ()) is not Shape.RATES
     is_answered = "available" in layout.chosen and "available" not in fields
     return is_answered and _shape(term_columns(layout) | fields, keys, ()) in (Shape.RATES, Shape.UNCLEAR)
+
+
+def possible_rate_titles(layout: Layout) -> list[str]:
+    """Return the unread columns that suggest rates, in a file of ranges with no sign of reservations."""
+    fields, keys = layout.column_indexes, list(map(header_key, layout.header))
+    is_answered = "price" in layout.chosen
+    if is_answered or _has_booking_columns(fields, keys, layout.chosen) or _has_stay_dates(fields, keys):
+        return []
+    return [title for title in layout.unused_titles if IS_RATE_HEADER(header_key(title))]
 
 
 def fit_columns_to_shape(fields: dict[str, int], keys: Sequence[str], chosen: Collection[str]) -> Shape:
