@@ -165,6 +165,23 @@ def test_rates_under_an_unknown_header_block_nothing(stocked, actor, file, subte
         assert counts(f"id,{header}", f"{STAY},90") == (3, False)
 
 
+def test_reading_only_rates_once_does_not_hide_later_calendars(stocked, actor, file):
+    def take(*lines, **options):
+        return import_calendar(stocked, actor, file(*lines), options=Options(**options))
+
+    priced = ("id,date,available,price", "007,2090-03-01,f,90", "007,2090-03-02,t,90")
+    take(*priced, columns={"available": ""})
+    with pytest.raises(RankdeskError, match="“available” was left unread last time"):
+        take(*priced)
+    with pytest.raises(RankdeskError, match=r"“available” may .* list free nights"):
+        take("id,date,available", "007,2090-03-02,t")
+    take(*priced, columns={"available": ""})
+    take(*priced, confirm=lambda concerns: True)
+    assert nights_of(calendar_of(stocked)) is None
+    assert take(*priced, columns={"available": "available"}).counts["nights_blocked"] == 1
+    assert not take(*priced).concerns
+
+
 def test_bad_rates_store_nothing(stocked, actor, file, subtests):
     before = everything(stocked)
     for cause, lines in {

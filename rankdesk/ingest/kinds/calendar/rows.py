@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from models import MappingRow, MarketRow, ReservationRow
 from rankdesk.core.database.bulk import is_among
-from rankdesk.core.errors import RankdeskError
+from rankdesk.core.errors import RankdeskError, command_hint
 from rankdesk.ingest.kinds.calendar.columns import CALENDAR
 from rankdesk.ingest.kinds.calendar.home_matching import RowHomes, is_plain_id, match_homes
 from rankdesk.ingest.kinds.calendar.rate_ranges import check_rate_ranges, home_days
@@ -28,7 +28,7 @@ from rankdesk.ingest.kinds.calendar.shapes import (
 )
 from rankdesk.ingest.kinds.calendar.terms import RowTerms, read_terms
 from rankdesk.ingest.known_homes import refuse_demo
-from rankdesk.ingest.parsing.headers import match_headers
+from rankdesk.ingest.parsing.headers import find_field, match_headers
 from rankdesk.ingest.parsing.statuses import CANCELLED, FREE, INQUIRY
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.ingest.parsing.texts import SCIENTIFIC_NOTATION, UNKNOWN_CELL
@@ -87,6 +87,7 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
         raise RatesOrReservationsError(table.layout)
     _refuse_borrowed_answer(session, table)
     has_only_rates = shape is Shape.RATES
+    _check_unread_availability(session, table, has_only_rates=has_only_rates)
     status = _statuses(table)
     if not is_nightly:
         _leave_out_undated(table, status)
@@ -147,10 +148,40 @@ def _refuse_borrowed_answer(session: Session, table: Table) -> None:
     A saved mapping also serves files with nearly the same headers, but one more column can change the shape.
     """
     layout = table.layout
-    if layout.uses_saved_mapping and not table.options.columns and choices_decide_shape(layout):
-        saved = session.scalars(select(MappingRow.choices).filter_by(kind=CALENDAR.name))
-        if layout.mapping.headers not in [choices["headers"] for choices in saved]:
-            raise RatesOrReservationsError(layout, "Its headers differ from those of the last such file.")
+    is_remembered = layout.uses_saved_mapping and not table.options.columns
+    if is_remembered and choices_decide_shape(layout) and not _has_own_mapping(session, table):
+        raise RatesOrReservationsError(layout, "Its headers differ from those of the last such file.")
+
+
+def _has_own_mapping(session: Session, table: Table) -> bool:
+    """Return whether a mapping is saved for exactly this file's headers."""
+    saved = session.scalars(select(MappingRow.choices).filter_by(kind=CALENDAR.name))
+    return table.layout.mapping.headers in [choices["headers"] for choices in saved]
+
+
+def _check_unread_availability(session: Session, table: Table, *, has_only_rates: bool) -> None:
+    """Ask before a saved mapping leaves unread the column that says which nights are free.
+
+    It may have been set aside to read one file's rates alone. A later calendar would then lose its bookings
+    or, if it has no rates, block all its nights.
+    """
+    layout = table.layout
+    if not layout.uses_saved_mapping or {"available", "blocked", "status"} & {*table.fields}:
+        return
+    found = match_headers(layout.header, CALENDAR)
+    given_now = {find_field(name, CALENDAR) for name in table.options.columns}
+    for field in ("available", "blocked"):
+        if field not in found or field not in layout.chosen or field in given_now:
+            continue
+        title = layout.titles[found[field][0]]
+        if has_only_rates:
+            hint = command_hint(f'--column "{field}={title}"')
+            table.concerns.append(
+                f"“{title}” was left unread last time and would be again, so no night would be blocked or "
+                f"freed. To read it, choose it as “{field.capitalize()}”{hint}."
+            )
+        elif not _has_own_mapping(session, table):
+            raise MayBeFreeError([title])
 
 
 def _homes_with_bad_rows(session: Session, table: Table, homes: RowHomes) -> set[str]:
