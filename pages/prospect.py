@@ -13,7 +13,7 @@ snapshot = current_desk().snapshot()
 require_homes(snapshot)
 st.title("A home that is not yet listed", anchor=False)
 market, location, details = prospect_form(snapshot)
-st.caption("As if it were listed today, with the standard priority and an empty calendar. Nothing is saved.")
+st.caption("As if it were listed today, with the standard priority and every night free. Nothing is saved.")
 if location:
     subject = build_prospect(current_desk(), current_actor(), market.name, location, details)
     if subject.attribution:

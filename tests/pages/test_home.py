@@ -142,3 +142,15 @@ def test_an_owner_on_a_phone_gets_their_answer_and_nothing_from_inside(desk, con
     expect(page.get_by_text("None of your homes has the id")).to_be_visible()
     visit(page, f"{console.url}/how_ranking_works")
     expect(page.get_by_text("Staff can adjust placement")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_home_not_yet_listed_keeps_the_cents_of_its_price_and_fee(desk, console, page):
+    add_street(desk)
+    search = f"view=search&check_in={today() + timedelta(7)}&check_out={today() + timedelta(9)}"
+    visit(page, f"{console.url}/prospect?home_at=Riverside&{search}")
+    enter(page, "Price (USD)", 149.5)
+    enter(page, "Cleaning fee", 79.99)
+    expect(page.locator(".results .list").get_by_text("$378.99 total").first).to_be_attached()
+    first, last = (page.get_by_label(name, exact=True).bounding_box() for name in ("Sleeps", "Their rating"))
+    assert first["y"] == last["y"]

@@ -14,16 +14,17 @@ from rankdesk.search.searches import SearchRequest
 from rankdesk.store.catalog.snapshot import Snapshot
 from strategies.base.markets import Market
 
-# Each field's label, lowest and highest value.
+# Each field's label, lowest and highest value. Whole limits make a field of whole numbers.
 NUMBER_FIELDS: dict[str, tuple[str, Any, Any]] = {
     "capacity": ("Sleeps", 1, 1000),
     "bedrooms": ("Bedrooms", 0, 1000),
-    "price": ("Price", 1, 10**9),
-    "cleaning_fee": ("Cleaning fee", 0, 10**9),
+    "price": ("Price", 1.0, 1e9),
+    "cleaning_fee": ("Cleaning fee", 0.0, 1e9),
     "min_nights": ("Minimum nights", 1, 1000),
     "reviews": ("Reviews it brings", 0, 10**6),
     "rating": ("Their rating", 1.0, 5.0),
 }
+MONEY_FIELDS = ("price", "cleaning_fee")
 
 
 def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any]]:
@@ -59,9 +60,10 @@ def prospect_form(snapshot: Snapshot) -> tuple[Market, str | None, dict[str, Any
                 continue
             details[field] = _bounded_number_in_link(f"home_{field}", lowest, highest)
             title = f"{label} ({price_unit(market)})" if field == "price" else label
-            width = 145 if field == "price" and market.is_monthly else 118
+            width = 145 if field == "price" and market.is_monthly else 104
+            style: dict[str, Any] = {"step": 1.0, "format": "%.10g"} if field in MONEY_FIELDS else {}
             st.number_input(
-                title, lowest, highest, None, width=width, **linked(f"home_{field}", details[field])
+                title, lowest, highest, None, width=width, **style, **linked(f"home_{field}", details[field])
             )
     return market, where, details
 
