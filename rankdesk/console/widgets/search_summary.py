@@ -2,7 +2,9 @@
 
 import streamlit as st
 
+from rankdesk.console.session import current_actor
 from rankdesk.console.widgets.text import plain
+from rankdesk.core.actors import Right
 from rankdesk.search.searches import Query
 from strategies.base.phrases import count_noun, long_date
 from strategies.explain import Exclusion
@@ -13,7 +15,9 @@ from strategies.filters.stay import NotPast
 def no_results_message(exclusion: Exclusion) -> str:
     """Return why a search found nothing and what to do next, as Markdown."""
     if exclusion.filter == NotPast.name:
-        return f"{plain(exclusion.reason)} Choose later dates, or rank as of an earlier day under Filters."
+        has_as_of = current_actor().may(Right.SEE_INSIDE)
+        other_way = ", or rank as of an earlier day under Filters" if has_as_of else ""
+        return f"{plain(exclusion.reason)} Choose later dates{other_way}."
     return f"{plain(exclusion.reason)} Loosen that filter, or search somewhere else."
 
 

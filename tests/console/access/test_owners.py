@@ -83,3 +83,11 @@ def test_an_owner_gets_the_calendar_of_their_own_home_only(site):
         own, other = (tab.open(f"?home={home}&panel=calendar").content for home in (OWN, OTHER))
     assert b'class="month"' in own
     assert b'class="bill"' in other and b'class="month"' not in other
+
+
+def test_only_those_who_have_as_of_are_sent_to_it(site):
+    for role, has_as_of in ((Role.OWNER, False), (Role.EXECUTIVE, True)):
+        with site.tab(role) as tab:
+            content = tab.open("?check_in=2020-03-12&check_out=2020-03-15").content
+        assert b"Choose later dates" in content
+        assert (b"as of an earlier day" in content) == has_as_of
