@@ -130,3 +130,17 @@ def test_the_list_of_gaps_leads_to_a_calendar_whose_months_turn(page, console):
     page.go_back()
     expect(page.get_by_label("Reason", exact=True)).to_be_visible()
     expect(page.get_by_label("Reason", exact=True)).to_have_value("Kept")
+
+
+@pytest.mark.slow
+def test_the_edit_form_says_what_the_calendar_overrides(page, console):
+    dialog = page.get_by_role("dialog")
+    visit(page, f"{console.url}/?{SEARCH}&home=free")
+    page.locator(".st-key-edit_home button").first.click()
+    expect(dialog).to_contain_text("Its calendar overrides the price on 1 of the next 365 nights.")
+    expect(dialog).to_contain_text("Its calendar overrides the minimum nights on 1 of the next 365 nights.")
+
+    visit(page, f"{console.url}/?{SEARCH}&home=taken")
+    page.locator(".st-key-edit_home button").first.click()
+    expect(dialog).to_contain_text("Save home")
+    expect(dialog).not_to_contain_text("Its calendar overrides")

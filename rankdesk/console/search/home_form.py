@@ -5,6 +5,7 @@ from datetime import date
 from functools import partial
 from typing import Any, get_args
 
+import numpy as np
 import streamlit as st
 
 from rankdesk.console.session import current_actor, current_desk
@@ -14,22 +15,27 @@ from rankdesk.console.widgets.text import plain
 from rankdesk.core.reasons import MAX_REASON_LENGTH
 from rankdesk.inventory.facets import facet_values
 from rankdesk.inventory.homes import EDITABLE, edit_home
+from strategies.base.arrays import day_number
 from strategies.base.fields import HomeField, Section
 from strategies.base.markets import Market
 from strategies.base.phrases import join_with_and
 from strategies.index.catalog import Catalog
+from strategies.index.terms import Term
 
 TOP_FIELDS = ("active", "name")  # drawn above the sections
+# The fields that a calendar can also set for a night, and then its value counts.
+CALENDAR_FIELDS: tuple[Term, ...] = ("price", "min_nights", "max_nights")
+NIGHTS_AHEAD = 365
 
 
-def edit_home_dialog(home_id: str, on_saved: Callable[[], None]) -> None:
+def edit_home_dialog(home_id: str, today: date, on_saved: Callable[[], None]) -> None:
     """Open the dialog on the home as it is stored now, which may be newer than the page."""
     snapshot = current_desk().snapshot()
-    _edit_dialog(snapshot.catalog, snapshot.row_of(home_id), on_saved)
+    _edit_dialog(snapshot.catalog, snapshot.row_of(home_id), today, on_saved)
 
 
 @dialog("Edit home", width=760, position="right")
-def _edit_dialog(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], None]) -> None:
+def _edit_dialog(form: Form, catalog: Catalog, row: int, today: date, on_saved: Callable[[], None]) -> None:
     seen, market = catalog.homes.record(row), catalog.market_of(row)
 
     def save() -> str:
@@ -59,6 +65,8 @@ def _edit_dialog(form: Form, catalog: Catalog, row: int, on_saved: Callable[[], 
                 draw(EDITABLE[name])
             for section in get_args(Section):
                 _draw_section(section, market, draw)
+                if not market.is_monthly and (note := _calendar_note(catalog, row, today, section)):
+                    st.caption(f":orange[:material/calendar_month:] {note}")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             form.field(st.text_input, "Reason", placeholder="Optional", max_chars=MAX_REASON_LENGTH)
             form.submit("Save home", save, then=on_saved)
@@ -82,6 +90,25 @@ def _draw_section(section: Section, market: Market, draw: Callable[[HomeField], 
             draw(field)
     for field in wide:
         draw(field)
+
+
+def _calendar_note(catalog: Catalog, row: int, today: date, section: Section) -> str | None:
+    """Say which of a section's fields the home's calendar overrides, and on how many coming nights."""
+    slots, start = catalog.homes["slot"][[row]], day_number(today)
+    overridden = [
+        f"the {EDITABLE[name].noun} on {nights}"
+        for name in CALENDAR_FIELDS
+        if EDITABLE[name].section == section
+        and (
+            nights := np.count_nonzero(catalog.calendar.term_table(name, slots, start, start + NIGHTS_AHEAD))
+        )
+    ]
+    if not overridden:
+        return None
+    return (
+        f"Its calendar overrides {join_with_and(overridden)} of the next {NIGHTS_AHEAD} nights. "
+        "To change those nights, import a calendar or a sheet of rates."
+    )
 
 
 def _field_input(

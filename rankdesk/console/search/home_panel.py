@@ -69,7 +69,11 @@ def home_panel(
         row = query.snapshot.row_of(home_id)
         heading.markdown(f"**{plain(home_name(ranking.catalog, row))}**", width="stretch")
         if actor.may(Right.EDIT_DATA):
-            edit_arguments: dict[str, Any] = {"on_click": edit_home_dialog, "args": [home_id, notify_change]}
+            today = ranking.catalog.market_of(row).today(ranking.search.now)
+            edit_arguments: dict[str, Any] = {
+                "on_click": edit_home_dialog,
+                "args": [home_id, today, notify_change],
+            }
             heading.button(
                 ":material/edit:", help="Edit or deactivate", key="edit_home", **small | edit_arguments
             )
