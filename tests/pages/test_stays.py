@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from rankdesk.inventory.homes import edit_home
 from rankdesk.inventory.markets import edit_market
 from tests.pages.test_search import link, rows
 from tests.strategies.builders import home
@@ -144,3 +145,11 @@ def test_the_edit_form_says_what_the_calendar_overrides(page, console):
     page.locator(".st-key-edit_home button").first.click()
     expect(dialog).to_contain_text("Save home")
     expect(dialog).not_to_contain_text("Its calendar overrides")
+
+
+@pytest.mark.slow
+def test_an_extra_guest_fee_that_is_never_charged_is_pointed_out(page, console, desk, actor):
+    edit_home(desk, actor, "free", {"guests_included": None})
+    for search in (SEARCH, "market=Nashville"):
+        visit(page, f"{console.url}/?{search}&home=free&panel=price")
+        expect(page.get_by_text("Its extra guest fee of $15 is never charged")).to_be_visible()

@@ -28,6 +28,7 @@ def show_price(ranking: Ranking, row: int, offer: Offer | None) -> None:
     if not offer or not quotes:
         st.html(_table("Price and fees", _fee_rows(home, market)))
         st.caption("Choose dates to see the total that a guest would pay.")
+        _note_unused_fee(home, market)
         return
     stay, guests = offer.stay, ranking.search.guests
     party = f", for {count_noun(guests, 'guest')}" if guests else ""
@@ -44,6 +45,13 @@ def show_price(ranking: Ranking, row: int, offer: Offer | None) -> None:
         fee = market.format_money(home["extra_guest_fee"])
         notes.append(f"Each guest beyond {home['guests_included']:,} adds {fee} a night.")
     st.caption(plain(" ".join(notes)))
+    _note_unused_fee(home, market)
+
+
+def _note_unused_fee(home: dict[str, Any], market: Market) -> None:
+    if home["extra_guest_fee"] and home["guests_included"] is None:
+        fee = plain(market.format_money(home["extra_guest_fee"]))
+        st.caption(f"Its extra guest fee of {fee} is never charged, because **Guests included** is unknown.")
 
 
 def _label(line: Line, home: dict[str, Any], offer: Offer, guests: int | None) -> str:
