@@ -10,7 +10,17 @@ from rankdesk.inventory.homes import edit_home
 from rankdesk.inventory.markets import edit_market
 from tests.pages.test_search import link, rows
 from tests.strategies.builders import home
-from tests.support.browsing import cell, choose, click_away, enter, press, settle, type_days, visit
+from tests.support.browsing import (
+    cell,
+    choose,
+    click_away,
+    click_twice,
+    enter,
+    press,
+    settle,
+    type_days,
+    visit,
+)
 from tests.support.stock import add_homes
 
 SEARCH = "market=Nashville&as_of=2026-03-02&guests=5&check_in=2026-03-12&check_out=2026-03-15"
@@ -153,3 +163,10 @@ def test_an_extra_guest_fee_that_is_never_charged_is_pointed_out(page, console, 
     for search in (SEARCH, "market=Nashville"):
         visit(page, f"{console.url}/?{search}&home=free&panel=price")
         expect(page.get_by_text("Its extra guest fee of $15 is never charged")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_click_before_the_address_has_changed_still_turns_a_month(page, console):
+    visit(page, f"{console.url}/?{SEARCH}&home=free&panel=calendar")
+    click_twice(page.locator('[class*="st-key-repeatable-"] button:visible').last)
+    expect(page.get_by_role("table", name="May 2026")).to_be_visible()

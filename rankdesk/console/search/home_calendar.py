@@ -22,6 +22,8 @@ from strategies.engine import Ranking
 from strategies.index.calendar import NO_CALENDAR
 
 MONTHS_AHEAD = 24
+# A quick second click on an arrow comes with the URL from before the first, so arrows count from this month.
+MONTH_KEY = "calendar_month"
 
 
 def show_calendar(ranking: Ranking, row: int, offer: Offer | None) -> None:
@@ -55,9 +57,12 @@ def _choose_month(today: date, default: date) -> date:
     """Draw the controls that choose a month, and return its first day."""
     month, this_month = _month_in_link(default), today.replace(day=1)
     months = sorted({month, *(_months_after(today, ahead) for ahead in range(MONTHS_AHEAD + 1))})
+    st.session_state[MONTH_KEY] = month
 
     def turn(step: int) -> None:
-        update_link({"month": f"{max(_months_after(_month_in_link(default), step), months[0]):%Y-%m}"})
+        turned = max(_months_after(st.session_state[MONTH_KEY], step), months[0])
+        st.session_state[MONTH_KEY] = turned
+        update_link({"month": f"{turned:%Y-%m}"})
 
     def arrow(step: int, icon: str, label: str, disabled: bool = False) -> None:
         key = repeatable_key(label)
