@@ -93,12 +93,18 @@ def _accommodation(catalog: Catalog, rows: Ints, slots: Ints, start: Nights, nig
     """Sum the nights' prices: the calendar's, else the home's own."""
     priced = catalog.calendar.prices.between(slots, start, start + nights) if len(slots) else None
     if priced is None:
-        own: Floats = catalog.homes["price"].take(rows) * nights
-        return own
+        return _own_prices(catalog.homes, rows) * nights
     sums, counts = priced
     if len(lacking := (counts != nights).nonzero()[0]):
-        sums[lacking] += catalog.homes["price"].take(rows.take(lacking)) * (nights - counts.take(lacking))
+        sums[lacking] += _own_prices(catalog.homes, rows.take(lacking)) * (nights - counts.take(lacking))
     return sums
+
+
+def _own_prices(homes: Homes, rows: Ints) -> Floats:
+    """Return the homes' own prices. 0 is a placeholder, as in a calendar, so it is unknown and not free."""
+    prices: Floats = homes["price"].take(rows)
+    prices[prices == 0] = np.nan
+    return prices
 
 
 def _market_terms(catalog: Catalog, rows: Ints) -> tuple[Any, Any]:

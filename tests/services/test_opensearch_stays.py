@@ -101,6 +101,8 @@ def test_generated_stays_are_priced_moved_and_explained_as_in_the_engine(desk):
         ({"min_nights": 30, "blocked": (), "minimums": {night(-2): 1, night(2): 1}}, stay(0, flex_days=3), 1),
         # Three nights at 199.99 are within a limit of 199.99, and half a cent rounds up.
         ({"price": 199.99}, stay(0, min_price=199.99, max_price=199.99), 1),
+        ({"price": 0, "cleaning_fee": 40}, stay(0, max_price=100), 0),
+        ({"price": 0, "prices": {night(0): 50}}, stay(0, 2, max_price=100), 0),
         ({"prices": {night(0): 100.005}}, stay(0, 1, max_price=100.009), 0),
         ({"prices": {night(-1): 10, night(0): 20}}, stay(-1, 2, max_price=15), 1),
         ({"prices": {night(-1): 10, night(0): 20}}, stay(-1, 3, min_price=0), 0),

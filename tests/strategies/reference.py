@@ -129,7 +129,7 @@ def total_price(home, search, market):
     def exact(number):
         return Decimal(str(number or 0))
 
-    prices = [home.get("prices", {}).get(night, home.get("price")) for night in nights_of(search)]
+    prices = [home.get("prices", {}).get(night, home.get("price") or None) for night in nights_of(search)]
     if None in prices:
         return None
     total = sum(map(exact, prices))

@@ -59,7 +59,7 @@ def plain_gaps(world, home, days):
                 name for name, off in leniency.items() if not longest_stay(world, home | off, first, stop)
             )
             nights = [first + DAY * after for after in range((stop - first).days)]
-            prices = [home.get("prices", {}).get(night, home["price"]) for night in nights]
+            prices = [home.get("prices", {}).get(night, home["price"] or None) for night in nights]
             value = None if None in prices else round(sum(prices), 3)
             yield first, stop, value, next(failed, None), longest_stay(world, home | NO_MINIMUM, first, stop)
 
@@ -86,7 +86,7 @@ def test_a_homes_nights_show_what_a_search_would_find(world):
                 night.state == "free" and night.min_nights == 1 and night.may_arrive and morning.may_depart
             )
             assert takes == bool(longest_stay(world, home, night.day, morning.day))
-            assert night.price == home.get("prices", {}).get(night.day, home["price"])
+            assert night.price == home.get("prices", {}).get(night.day, home["price"] or None)
             assert night.max_nights == (home.get("maximums", {}).get(night.day) or home["max_nights"] or None)
 
 

@@ -56,6 +56,16 @@ def test_a_limit_is_met_to_the_cent_and_an_unpriced_night_makes_the_total_unknow
     assert offers(homes, max_price=60, **stay(1, 3)) == {"unpriced": (None, 100)}
 
 
+def test_a_home_priced_at_0_is_not_offered_for_its_fees_alone():
+    homes = [
+        home("placeholder", price=0, cleaning_fee=40),
+        home("partly priced", price=0, cleaning_fee=40, prices={july(1): 50}),
+    ]
+    assert offers(homes, **stay(1, 3)) == {"placeholder": (None, None), "partly priced": (None, None)}
+    assert offers(homes[:1], max_price=100, **stay(1, 2)) == {}
+    assert offers(homes, max_price=100, **stay(1, 2)) == {"partly priced": (None, 90)}
+
+
 def test_monthly_rooms_keep_their_own_price():
     markets = {"Nashville": MARKETS["Nashville"] | {"lets_by": "month", "service_fee": 10}}
     ranking = ranked([home("a", price=900, cleaning_fee=50)], markets=markets, max_price=900, **stay(1, 31))

@@ -92,10 +92,15 @@ STAY_FUNCTIONS = {
           for (int back = 2; back < {_PRICE}; back += 2) steps = steps << 16 | shortAt(own, at - back);
           return steps;
         }}""",
+    "ownPrice": """
+        double ownPrice(Map doc) {
+          double amount = value(doc, 'price');
+          return amount == 0 ? Double.NaN : amount;
+        }""",
     "accommodation": f"""
         double accommodation(Map doc, Map stay, int nights) {{
           BytesRef own = {_RUNS["price"]};
-          if (own == null) return value(doc, 'price') * nights;
+          if (own == null) return ownPrice(doc) * nights;
           int night = firstNight(doc, stay), stop = night + nights, unpriced = 0;
           double sum = 0;
           for (int at = runAfter(own, {_PRICE}, night); night < stop; at += {_PRICE}) {{
@@ -104,7 +109,7 @@ STAY_FUNCTIONS = {
             if (steps == 0) unpriced += next - night; else sum += steps * (next - night);
             night = next;
           }}
-          return sum / {PRICE_STEPS} + (unpriced == 0 ? 0.0 : value(doc, 'price') * unpriced);
+          return sum / {PRICE_STEPS} + (unpriced == 0 ? 0.0 : ownPrice(doc) * unpriced);
         }}""",
     "withFees": """
         double withFees(Map doc, Map stay, int nights, double amount) {
