@@ -61,6 +61,13 @@ class MarketSettings(BaseModel):
     def _without_percent_sign(cls, fee: Any) -> Any:
         return fee.strip().removesuffix("%") if isinstance(fee, str) else fee
 
+    @field_validator("service_fee")
+    @classmethod
+    def _not_a_fraction(cls, fee: float) -> float:
+        if 0 < fee < 1:
+            raise ValueError(f"{fee:g} looks like a fraction: for {fee * 100:g}%, give {fee * 100:g}")
+        return fee
+
     @field_validator("time_zone")
     @classmethod
     def _known_zone(cls, zone: str) -> str:

@@ -39,6 +39,7 @@ def test_moving_the_centre_moves_a_search_of_the_whole_market(desk, actor):
         ({"name": " "}, "name"),
         ({"cluster_radius": 5}, "cluster_radius"),
         ({"service_fee": 101}, "service_fee"),
+        ({"service_fee": 0.12}, "for 12%, give 12"),
         ({"service_fee": "-1%"}, "service_fee"),
         ({"service_fee": 10, "lets_by": "month"}, "by the month has no service fee"),
         ({"colour": "red"}, "colour"),

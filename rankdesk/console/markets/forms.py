@@ -125,7 +125,7 @@ def settings_form(market: Market) -> None:
                     "service_fee",
                     min_value=0.0,
                     max_value=float(MAX_SERVICE_FEE),
-                    step=0.5,
+                    step=1.0,
                     format="%.10g",
                     required=True,
                     help="Added to the nights and fees of every stay, in the total that guests see.",
