@@ -221,10 +221,11 @@ def emptied_by_filter(filter_: Filter, homes: Candidates, remaining: int, in_are
     """
     if not in_area:
         return Exclusion(filter_.name, f"No home {filter_.none_left(homes)}.")
-    which_homes = "in this area" if remaining == in_area else "left by the other filters"
-    return Exclusion(
-        filter_.name, f"Of {count_noun(remaining, 'home')} {which_homes}, none {filter_.none_left(homes)}."
-    )
+    # The filters after this one have not run, so `remaining` is not how many homes the others leave.
+    among = "the homes left by the other filters"
+    if remaining == in_area:
+        among = f"{count_noun(in_area, 'home')} in this area"
+    return Exclusion(filter_.name, f"Of {among}, none {filter_.none_left(homes)}.")
 
 
 def emptied_by_rule(rule: BaseRule, found: int) -> Exclusion:

@@ -112,9 +112,10 @@ class Price(OptionFilter):
 
     def asks_for(self, search: Search) -> str:
         ends = {"from": search.options.get("min_price"), "up to": search.options.get("max_price")}
-        return " ".join(
+        limits = " ".join(
             f"{word} {search.market.format_price(end)}" for word, end in ends.items() if end is not None
         )
+        return f"{limits} a night" if search.priced_stay else limits  # its results show totals
 
     def reason(self, home: Candidates) -> str:
         market, price = home.search.market, home.values("price")[0]

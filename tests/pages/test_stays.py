@@ -84,7 +84,7 @@ def test_an_empty_search_leads_on_and_back_returns(page, console):
     page.go_back()
     expect(page.get_by_text("No homes found.")).to_be_visible()
     expect(page.get_by_role("combobox", name="Flexible dates")).to_have_value("± 1 day")
-    press(page, "Remove filter: up to $100 · 1 home")
+    press(page, "Remove filter: up to $100 a night · 1 home")
     expect(rows(page).first).to_have_attribute("data-home", "free")
 
     visit(page, f"{console.url}/?market=Nashville&tags=pool&tags=sauna")

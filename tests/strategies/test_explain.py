@@ -104,7 +104,7 @@ def test_a_missing_home_lists_every_filter_it_fails():
 def test_an_empty_result_blames_the_filter_that_took_the_last_homes():
     catalog = catalog_of([home("big", capacity=8, price=900), home("cheap", capacity=2, price=50)])
     cause = why_empty(rank(catalog, BUILT_IN["onion"][1], search_of(catalog, guests=6, max_price=100)))
-    assert cause.reason == "Of 1 home left by the other filters, none is known to cost at most $100."
+    assert cause.reason == "Of the homes left by the other filters, none is known to cost at most $100."
 
 
 def test_a_neighbours_price_in_another_currency_is_unknown():
