@@ -204,7 +204,7 @@ def _show_verdict(
     elif isinstance(result, UnreadDatesError):
         ask_about_dates(upload, result)
     elif isinstance(result, MayBeFreeError):
-        st.warning(plain(f"{result.explanation} Choose below the column that says so."))
+        st.warning(plain(f"{result.explanation} Choose below the column of free nights, or of their price."))
         st.button("All its nights are blocked", on_click=map_column, args=[upload, "available", None])
     elif isinstance(result, RatesOrReservationsError):
         st.warning(plain(f"{result.explanation} Which is it?"), icon=":material/help:")
