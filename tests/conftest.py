@@ -30,6 +30,13 @@ REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 TABLES = [table.name for table in Base.metadata.sorted_tables]
 
 
+def pytest_configure(config):
+    """A run that picks no tests, by path, name or marker, leaves out the slow ones."""
+    is_picked = config.args_source == config.ArgsSource.ARGS or config.option.keyword
+    if not is_picked and not config.option.markexpr:
+        config.option.markexpr = "not slow"
+
+
 def pytest_collection_finish():
     gc.freeze()  # spares each collection the walk over every imported library
 

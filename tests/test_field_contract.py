@@ -133,6 +133,7 @@ def test_each_of_its_headers_is_recognised(field):
         assert match_headers([header], HOMES) == {field.name: [0]}
 
 
+@pytest.mark.slow
 @each(DETAILS)
 def test_an_import_changes_it_and_can_be_undone(desk, actor, import_cell, field):
     first, second = samples(field)
@@ -145,6 +146,7 @@ def test_an_import_changes_it_and_can_be_undone(desk, actor, import_cell, field)
     assert value_of(desk, field) == second
 
 
+@pytest.mark.slow
 @each(DETAILS)
 def test_a_file_and_the_api_store_the_same_and_agree_on_what_is_a_change(desk, api, import_cell, field):
     first, second = samples(field)
@@ -166,6 +168,7 @@ def test_a_file_and_the_api_store_the_same_and_agree_on_what_is_a_change(desk, a
         assert value_of(desk, field, "sent") is value_of(desk, field, "filed") is None
 
 
+@pytest.mark.slow
 @each([field for field in DETAILS if field.python_type in (int, float)])
 def test_its_limits_hold_for_a_file_the_api_and_an_edit(desk, actor, api, import_cell, field):
     for value in map(field.python_type, (field.lowest - 1, field.highest * 1000)):
@@ -188,6 +191,7 @@ def test_an_export_has_every_field_and_imports_to_the_same_home(desk, actor, hom
     assert stored_homes(desk) == {"a": {"id": "a", **FIRST, "attributes": None}}
 
 
+@pytest.mark.slow
 @each(DETAILS)
 def test_an_edit_of_it_is_kept_in_the_history_and_can_be_undone(desk, actor, home, field):
     (first, second), before = samples(field), desk.snapshot().revision
@@ -199,6 +203,7 @@ def test_an_edit_of_it_is_kept_in_the_history_and_can_be_undone(desk, actor, hom
     assert value_of(desk, field) == first
 
 
+@pytest.mark.slow
 def test_the_api_describes_every_field_and_answers_with_the_public_ones_only(api):
     schemas = api.get(api.base_url.join("/api/openapi.json")).json()["components"]["schemas"]
     assert FIELDS.keys() <= schemas["HomeUpdate"]["properties"].keys()
@@ -215,6 +220,7 @@ def test_owners_are_told_of_no_field_that_is_for_staff():
     assert FIELDS.keys() - PUBLIC_VALUES == for_staff
 
 
+@pytest.mark.slow
 def test_the_edit_form_has_a_box_for_every_field(page, console, home):
     visit(page, f"{console.url}/?market=Nashville&home=a")
     page.locator(".st-key-edit_home button:visible").click()
@@ -223,6 +229,7 @@ def test_the_edit_form_has_a_box_for_every_field(page, console, home):
         expect(page.get_by_role("dialog").locator("label").filter(has_text=field.label).first).to_be_visible()
 
 
+@pytest.mark.slow
 @each(DETAILS)
 def test_opensearch_gets_what_a_search_needs_of_it_and_no_private_text(desk, home, field):
     [(_, document)] = build_documents(desk.snapshot().catalog, np.array([0]))

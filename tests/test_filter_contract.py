@@ -253,6 +253,7 @@ def test_links_and_rank_reports(case, town, actor):
         assert describe_causes(subject)[case.filter.name]
 
 
+@pytest.mark.slow
 def test_the_console(case, town, console, page):
     option = case.option
     visit(page, f"{console.url}/?market=Nashville")

@@ -21,6 +21,7 @@ from tests.support.stock import add_homes, query_of
 from tests.tracking.events.guests import rows
 
 
+@pytest.mark.slow
 def test_the_demo_has_towers_downtown_and_large_houses_further_out(desk, actor, demo):
     ranking = query_of(desk, market=DEMO_MARKET).run()
     homes = ranking.catalog.homes
@@ -61,6 +62,7 @@ def test_the_demo_has_seasons_weekend_rates_fees_and_stay_rules(desk, demo):
     assert not (catalog.homes["max_nights"] < catalog.homes["min_nights"]).any()
 
 
+@pytest.mark.slow
 def test_an_external_database_gets_it_only_on_request(desk, command):
     add_demo_on_first_start(desk)
     assert not desk.snapshot().markets
@@ -82,6 +84,7 @@ def test_it_never_joins_real_homes(desk, actor):
         add_demo(desk, actor)
 
 
+@pytest.mark.slow
 def test_bengaluru_gives_every_rule_work_and_comes_and_goes_beside_nashville(
     desk, demo, command, monkeypatch
 ):

@@ -2,6 +2,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
+import pytest
 
 from rankdesk.analysis.experiments.managing import ramp_experiment, stop_experiment
 from rankdesk.analysis.experiments.readouts import read_out
@@ -22,6 +23,7 @@ def logged(desk, number):
     until(lambda: rows(desk, f"SELECT count(*) FROM {OWN}") == [(number,)])
 
 
+@pytest.mark.slow
 def test_simulated_guests_come_through_the_api_to_a_verdict(api, desk, actor, command):
     """The control shows two dear homes and the other arm fifty cheap ones. Guests know only their page."""
     start(desk, arms=[{"strategy": "price-high", "page_size": 2}, "price"], enrolment=50, change=50)

@@ -72,6 +72,7 @@ async def begun(calls, requests):
     return tasks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", SEARCH)
 def test_a_second_citys_index_is_built_once_and_delays_no_other_search(client, monkeypatch, option):
     async def scenario():
@@ -90,6 +91,7 @@ def test_a_second_citys_index_is_built_once_and_delays_no_other_search(client, m
     run(scenario())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["is_valid", "intersects_xy"])
 def test_a_polygon_of_many_corners_is_checked_and_searched_off_the_event_loop(client, monkeypatch, step):
     async def scenario():
@@ -105,6 +107,7 @@ def test_a_polygon_of_many_corners_is_checked_and_searched_off_the_event_loop(cl
     run(scenario())
 
 
+@pytest.mark.slow
 def test_a_filter_over_many_homes_runs_off_the_event_loop(client, monkeypatch):
     async def scenario():
         body(await client.get("search", params=NASHVILLE))

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from rankdesk.core.actors import SYSTEM
 from rankdesk.core.database.locks import Lock, acquire
 from tests.api.callers import ids, until
@@ -11,6 +13,7 @@ STAY = {"check_in": "2090-06-01", "check_out": "2090-06-04"}
 BOOKING = {"home_id": "h0", "available": False, **STAY}
 
 
+@pytest.mark.slow
 def test_a_booking_leaves_the_results_while_an_import_is_suspended(api, desk):
     with desk.unaudited_transaction() as importer, ThreadPoolExecutor(6) as pool:
         for lock in (Lock.CALENDARS, Lock.HOMES):
@@ -25,6 +28,7 @@ def test_a_booking_leaves_the_results_while_an_import_is_suspended(api, desk):
     assert (api.health()["status"], figure(api, "writes_waiting")) == ("ok", 0)
 
 
+@pytest.mark.slow
 def test_a_booking_that_cannot_be_stored_is_refused_and_health_says_so(api, desk):
     with desk.write(SYSTEM, "restore") as write:
         write.discard()

@@ -6,6 +6,7 @@ import termios
 import time
 from contextlib import suppress
 
+import pytest
 from sqlalchemy.orm import Session
 
 from rankdesk.cli import progress
@@ -15,6 +16,7 @@ from tests.support.servers import RANKDESK
 HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 
 
+@pytest.mark.slow
 def test_a_command_that_waits_shows_a_spinner_which_stays_out_of_its_result(desk):
     url, shown = desk.settings.database_url.get_secret_value(), b""
     screen, terminal = pty.openpty()

@@ -46,6 +46,7 @@ def note(locator):
     return locator.evaluate("e => getComputedStyle(e.closest('[class*=st-key-]'), '::after').content")
 
 
+@pytest.mark.slow
 def test_two_clicks_are_one_save_and_never_replace_a_colleagues(page, address):
     visit(page, address)
     page.get_by_label("Score").fill("60")
@@ -79,6 +80,7 @@ def test_two_clicks_are_one_save_and_never_replace_a_colleagues(page, address):
     expect(colleague.get_by_text("A colleague was first.")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_an_unfinished_field_stops_the_save(page, address):
     visit(page, address)
     score, day, save = page.get_by_label("Score"), page.get_by_test_id("stDateInput"), button(page, "Save")
@@ -138,6 +140,7 @@ def test_a_faulty_date_is_quoted_and_stops_the_save_until_it_is_entered_again(pa
     expect_log(page, "50 2030-02-15 1 []", "50 None 1 []")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("waiting", ["", "&waiting=Saving"])
 def test_a_dialog_opens_on_what_is_stored(page, address, waiting):
     visit(page, address + waiting)
@@ -154,6 +157,7 @@ def test_a_dialog_opens_on_what_is_stored(page, address, waiting):
     expect(dialog).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_dialog_shows_nothing_of_its_last_opening_while_the_page_still_runs(page, address):
     visit(page, f"{address}&slow=1")
     dialog = page.get_by_role("dialog")
@@ -167,6 +171,7 @@ def test_a_dialog_shows_nothing_of_its_last_opening_while_the_page_still_runs(pa
         dialog.get_by_role("button", name="Close").click()
 
 
+@pytest.mark.slow
 def test_what_follows_a_save_takes_its_result(page, address):
     visit(page, address)
     button(page, "Count").click()
@@ -174,6 +179,7 @@ def test_what_follows_a_save_takes_its_result(page, address):
     expect(page).to_have_url(f"{address}&rows=3")
 
 
+@pytest.mark.slow
 def test_choices_keep_their_ids_when_labels_change_and_hidden_edits_are_kept(page, address):
     visit(page, f"{address}&keep=1")
     choose(page, "Shown", "y draft")
@@ -217,6 +223,7 @@ def test_no_page_makes_its_own_form_dialog_or_labels():
     assert found == []
 
 
+@pytest.mark.slow
 def test_text_is_copied_as_it_was_given(page, address):
     visit(page, address)
     texts = page.locator(".st-key-texts")

@@ -82,6 +82,7 @@ def test_the_first_load_shows_every_result_with_rings_areas_and_a_scale(page, co
     )
 
 
+@pytest.mark.slow
 def test_clusters_split_and_add_up_at_every_zoom(page, console, town):
     shown = Shown(page, console)
     sizes = [len(shown.markers())]
@@ -111,6 +112,7 @@ def test_clusters_split_and_add_up_at_every_zoom(page, console, town):
         shown.press("Zoom in", 2)
 
 
+@pytest.mark.slow
 def test_in_a_crowd_clusters_stay_on_their_homes_and_every_pin_leads_to_its_own(page, console, desk, town):
     search = {"lat": TOWER[0], "lon": TOWER[1] + 0.002, "radius_miles": 15, "strategy": "distance"}
     shown = Shown(page, console, **search)

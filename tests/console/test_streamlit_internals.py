@@ -46,6 +46,7 @@ def internals_in(text, suffix):
     return found + [name for name in modules if name.startswith(private) and name not in PUBLIC_MODULES]
 
 
+@pytest.mark.slow
 def test_no_other_file_names_an_internal():
     files = [
         path

@@ -112,6 +112,7 @@ def test_a_booking_and_a_revocation_wait_for_no_import(kind, stocked, actor, fil
     assert blocked_in_memory(stocked)[0] == 11
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [*IMPORTS, "a new market", "instead of the demo"])
 def test_a_preview_locks_nothing_and_says_what_the_import_does(kind, desk, actor, file, monkeypatch, request):
     request.getfixturevalue("demo" if kind == "instead of the demo" else "stocked")

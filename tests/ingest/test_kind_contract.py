@@ -71,6 +71,7 @@ def test_the_command_offers_its_arguments_and_options(kind):
     assert {argument.name for argument in kind.arguments} | set(kind.extra_options) <= offered
 
 
+@pytest.mark.slow
 def test_the_page_offers_it(kind, stocked, actor, monkeypatch):
     monkeypatch.setattr("rankdesk.console.session.current_visitor", lambda: Visitor(actor))
     monkeypatch.setenv("RANKDESK_DATABASE_URL", stocked.settings.database_url.get_secret_value())

@@ -32,6 +32,7 @@ def run(command):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "homes", "stars", "area"),
     [
@@ -59,6 +60,7 @@ def test_a_market_imports_with_only_its_name(desk, run, real_file, name, homes, 
         assert stored[row["id"]] == (*given, None, None, row.get("listing_url"))
 
 
+@pytest.mark.slow
 def test_asheville_is_updated_outlined_and_searched_by_its_calendar(desk, run, real_file):
     june, september = (real_file(f"markets/asheville-2025-{month}.csv.gz") for month in ("06", "09"))
     old, new = ({row["id"]: row for row in plain_rows(path)} for path in (june, september))
@@ -90,6 +92,7 @@ def test_asheville_is_updated_outlined_and_searched_by_its_calendar(desk, run, r
     assert bookable and set(order_of(desk, market="Here", **search)) == bookable
 
 
+@pytest.mark.slow
 def test_semicolons_and_one_column_of_coordinates(desk, run, real_file):
     path = real_file("as-saved/madrid-semicolons.csv")
     assert run("homes", path).json["added"] == 300

@@ -113,6 +113,7 @@ def test_commands_credit_the_service(service, command, monkeypatch):
     assert "attribution" not in command("rank", "--place", "Midtown", "--format", "json").json
 
 
+@pytest.mark.slow
 def test_the_api_credits_the_service_and_serves_areas_while_it_hangs(desk, service, tmp_path):
     with (
         running_api(tmp_path, **environment(desk, service, timeout=60)) as server,

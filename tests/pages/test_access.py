@@ -42,6 +42,7 @@ def done_by_ada(desk):
     return [one.summary for one in reversed(list_changes(desk, SYSTEM)) if one.actor == "ada"]
 
 
+@pytest.mark.slow
 def test_an_account_keeps_a_colleagues_change_unless_it_is_replaced_knowingly(admin, console, desk):
     visit(admin, f"{console.url}/access?find=o’neil")
     enter(admin, "Name", "Samuel O'Neil")

@@ -1,3 +1,5 @@
+import pytest
+
 from rankdesk.core.actors import SYSTEM
 from rankdesk.inventory.markets import edit_market
 from tests.console.access.tab import open_tab
@@ -5,6 +7,7 @@ from tests.strategies.builders import home
 from tests.support.stock import add_homes
 
 
+@pytest.mark.slow
 def test_the_oldest_market_comes_first_and_one_chosen_on_any_page_follows(desk, console):
     add_homes(desk, [home("a")])
     add_homes(desk, [home("b")], market="Basel")

@@ -79,6 +79,7 @@ def test_a_manager_plans_an_experiment_and_publishes_its_winner(desk, console, p
     assert query_of(desk).live.name == "distance"
 
 
+@pytest.mark.slow
 def test_every_click_after_a_change_of_state_is_about_the_experiment_on_screen(desk, console, page):
     add_homes(desk, [home("a")])
     start(desk, "Older", arms=("onion", "capacity"))

@@ -100,6 +100,7 @@ def test_staff_bring_a_search_along_try_a_home_not_yet_listed_and_run_a_job(desk
     )
 
 
+@pytest.mark.slow
 def test_an_owner_on_a_phone_gets_their_answer_and_nothing_from_inside(desk, console, page):
     stock(desk)
     create_account(desk, SYSTEM, "admin", Role.ADMIN, PASSWORD)

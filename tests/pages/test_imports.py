@@ -106,6 +106,7 @@ def test_priorities_go_out_to_a_workbook_and_come_back(page, console, desk, acto
     assert list_changes(desk, actor)[0].reason == "Empty in March"
 
 
+@pytest.mark.slow
 def test_a_whole_export_is_confirmed_as_it_was_seen_and_undone_from_history(
     page, console, desk, actor, tmp_path
 ):

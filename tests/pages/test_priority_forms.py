@@ -165,6 +165,7 @@ def test_ticks_outlast_find_and_other_views(page, console, desk):
     assert sorted(stored(desk)) == [("h4", Priority(70)), ("h7", Priority(70))]
 
 
+@pytest.mark.slow
 def test_one_homes_form_never_replaces_a_colleagues_priority_unasked(page, console, desk, actor):
     visit(page, f"{console.url}/search?home=h8")
     form = page.locator(".st-key-home_panel")

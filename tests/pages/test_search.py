@@ -21,6 +21,7 @@ def link(page):
     return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
 
 
+@pytest.mark.slow
 @pytest.mark.webgl
 def test_a_new_user_imports_asheville_searches_and_raises_a_home(page, console, desk, actor, asheville):
     search = {

@@ -10,6 +10,7 @@ from tests.support.browsing import press, settle, type_days, visit
 from tests.support.stock import add_homes, detail
 
 
+@pytest.mark.slow
 def test_editing_a_home_saves_what_the_form_shows(page, console, desk, actor):
     add_homes(desk, [home("a", 1, price=90, capacity=2), home("b", 2)])
     visit(page, f"{console.url}/?market=Nashville&home=a")

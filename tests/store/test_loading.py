@@ -2,6 +2,8 @@
 
 from datetime import date, timedelta
 
+import pytest
+
 from rankdesk.inventory.homes import edit_home
 from rankdesk.store.catalog import columns
 from rankdesk.store.desk import Desk
@@ -17,6 +19,7 @@ DETAILS = [
 ]
 
 
+@pytest.mark.slow
 def test_every_value_arrives_with_its_own_home(desk, actor, monkeypatch):
     monkeypatch.setattr(columns, "HOME_BLOCKS", 1)
     monkeypatch.setattr(columns, "CALENDAR_BLOCKS", 1)

@@ -86,6 +86,7 @@ def run(world, strategy, search, depth=None, catalog=None):
     return rank(catalog, strategy, search_of(catalog, seed="any", **search), depth)
 
 
+@pytest.mark.slow
 @often
 @given(worlds, strategies)
 def test_each_home_that_passes_the_filters_appears_once(world, strategy):
@@ -98,6 +99,7 @@ def test_each_home_that_passes_the_filters_appears_once(world, strategy):
     assert sorted(ranking.home_ids + dropped) == sorted(passing)
 
 
+@pytest.mark.slow
 @often
 @given(worlds, strategies, st.integers(1, 25))
 def test_the_pages_joined_equal_the_full_order(world, strategy, page_size):
@@ -111,6 +113,7 @@ def test_the_pages_joined_equal_the_full_order(world, strategy, page_size):
     assert joined == whole.home_ids
 
 
+@pytest.mark.slow
 @often
 @given(worlds, strategies)
 def test_the_order_of_stored_rows_changes_nothing(world, strategy):
@@ -131,6 +134,7 @@ def test_an_explanation_adds_up_to_the_score_that_ranked_the_home(world, strateg
         assert sum(points) == pytest.approx(explanation.score, abs=1e-12 * sum(map(abs, points)))
 
 
+@pytest.mark.slow
 @often
 @given(worlds, scored, st.sets(st.integers(0, 100), min_size=2, max_size=5))
 def test_raising_a_priority_never_lowers_the_rank(world, strategy, priorities):
@@ -146,6 +150,7 @@ def test_raising_a_priority_never_lowers_the_rank(world, strategy, priorities):
         assert ranks == sorted(ranks, reverse=True)
 
 
+@pytest.mark.slow
 @often
 @given(worlds, scored)
 def test_a_score_never_depends_on_the_other_candidates(world, strategy):

@@ -56,6 +56,7 @@ def uses():
     ]
 
 
+@pytest.mark.slow
 def test_only_code_about_one_signal_or_rule_looks_for_it(uses):
     unexpected = [(part, path) for part, path in uses if not path.startswith(ALLOWED.get(part, ()))]
     assert not unexpected, "Add a member to BaseSignal or BaseRule instead: see docs/developing/signals.md"

@@ -42,6 +42,7 @@ def check(catalog, homes, markets, searches):
         assert assert_agree(catalog, homes, markets, {"now": NOW} | search) > 0, search
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["nashville-2021-02", "jersey-city-2019-04", "austin-2023-09-summary"])
 def test_a_real_market(desk, actor, real_file, name):
     import_homes(desk, actor, real_file(f"markets/{name}.csv.gz"), "Real")
@@ -56,6 +57,7 @@ def test_a_real_market(desk, actor, real_file, name):
     check(catalog, homes, markets, searches)
 
 
+@pytest.mark.slow
 def test_asheville_with_its_calendar(desk, actor, real_file):
     path = real_file("markets/asheville-2025-09-calendar.csv.gz")
     import_homes(desk, actor, real_file("markets/asheville-2025-09.csv.gz"), "Asheville")
@@ -77,6 +79,7 @@ def test_asheville_with_its_calendar(desk, actor, real_file):
     assert assert_agree(catalog, homes, markets, a_night_too_long) == 0
 
 
+@pytest.mark.slow
 def test_asheville_with_its_nightly_prices(desk, actor, real_file):
     path = real_file("markets/asheville-2021-10-part-calendar.csv.gz")
     import_homes(desk, actor, real_file("markets/asheville-2021-10-part.csv.gz"), "Asheville")

@@ -152,6 +152,7 @@ def test_alternatives_are_the_nearest_dates_and_the_filter_that_costs_most():
     assert alternatives_to(ranked([home(str(number)) for number in range(FEW_RESULTS)])) is None
 
 
+@pytest.mark.slow
 def test_the_counts_of_alternatives_are_those_of_the_reference():
     world, offered = World(Random("alternatives"), "inland", 30), 0
     catalog = catalog_of(world.homes, world.markets)

@@ -79,6 +79,7 @@ def test_every_table_comes_back_and_only_when_told_to(desk, actor, saved, comman
     assert kept == [("9",)]
 
 
+@pytest.mark.slow
 def test_a_demo_is_replaced_unasked_until_somebody_changes_it(desk, demo, actor):
     edit_home(desk, actor, order_of(desk, market="Nashville (demo)")[0], {"capacity": 19})
     with pytest.raises(RankdeskError, match="in use"):

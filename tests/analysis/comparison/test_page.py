@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from rankdesk.analysis.forecast.plans import build_plan
@@ -12,6 +13,7 @@ from tests.support.stock import add_homes
 from tests.tracking.events.guests import rows
 
 
+@pytest.mark.slow
 def test_an_executive_lands_on_the_answers_runs_the_forecast_again_and_looks_at_the_maps(desk, console, page):
     add_homes(desk, [one | {"area": "Centre"} for one in HOMES[:3]])
     snapshot = desk.snapshot()

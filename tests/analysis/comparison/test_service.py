@@ -116,6 +116,7 @@ def test_the_command_names_what_is_wrong(command, arguments, cause):
     assert cause in refusal.err
 
 
+@pytest.mark.slow
 def test_the_report_needs_nothing_else_and_keeps_text_as_text(desk, command, tmp_path):
     copy_strategy(desk, SYSTEM, "capacity", MARKUP)
     book(desk, "one", (datetime.now(UTC) - timedelta(2)).isoformat(), 1234)

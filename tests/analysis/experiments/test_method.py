@@ -16,6 +16,7 @@ def tally(visitors, bookers):
     return Tally(visitors, {"converted": bookers, "converted*converted": bookers})
 
 
+@pytest.mark.slow
 def test_daily_looks_at_2000_tests_of_no_difference_seldom_find_a_winner():
     fooled = naive = 0
     for days in daily_tallies(np.random.default_rng(1), 2000, 2000, (1, 1), 0.03):

@@ -26,6 +26,7 @@ def book(desk, name, on, revenue, home_id="old", **details):
     send(desk, name, "booking", home_id, occurred_at=day(on), revenue=revenue, **details)
 
 
+@pytest.mark.slow
 def test_cookie_cats(town, command, tmp_path):
     lines = ["search_id,searched_at,home_id,position,visitor_id,booked,experiment,arm"]
     for arm, players, kept in (("gate_30", 44_700, 8_502), ("gate_40", 45_489, 8_279)):

@@ -44,6 +44,7 @@ def test_a_what_if_displaces_the_usual_result_only_for_whoever_ran_it(desk, mark
     assert defaults() == [later, usual]
 
 
+@pytest.mark.slow
 def test_a_what_if_is_marked_wherever_it_is_shown(desk, market, command, console):
     forecast, search = (
         store_forecast(desk, market, "finished", kind, **BY_HAND) for kind in ("forecast", "frontier")

@@ -26,6 +26,7 @@ def test_a_report_is_not_about_a_new_strategy_of_a_deleted_ones_name(desk, actor
     assert run.version_of(run.report.strategy, desk.snapshot().registry) is None
 
 
+@pytest.mark.slow
 def test_the_page_says_what_has_been_deleted_and_published_since_a_report(desk, actor, market, console):
     copy_strategy(desk, actor, "onion", "mine")
     store_run(desk, market, report_on("mine"))

@@ -47,6 +47,7 @@ def order(command, strategy):
     return [one["home_id"] for one in found["results"]]
 
 
+@pytest.mark.slow
 def test_a_draft_learns_true_appeal_from_newest_first_pages_and_travels_in_a_file(
     town, desk, command, tmp_path
 ):
@@ -73,6 +74,7 @@ def test_a_draft_learns_true_appeal_from_newest_first_pages_and_travels_in_a_fil
     assert sorted(order(command, "learned")[:50]) == sorted(ranked[:50])
 
 
+@pytest.mark.slow
 def test_a_replay_of_the_logged_sort_scores_as_the_log_and_position_flatters_it(town, desk):
     report = run_in_process(desk, SYSTEM, desk.snapshot().market("Town"), Plan(strategy="newest"))
     assert report.strategy.ndcg == pytest.approx(report.logged.ndcg, abs=0.01)
@@ -110,6 +112,7 @@ def test_propensity_weights_come_from_the_shuffled_searches_and_the_model_joins_
     assert (draft.signals[:-1], draft.onion) == (onion.signals, onion.onion)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_one_shape")
 def test_nightly_drafts_do_not_pile_up_or_go_live_and_no_used_model_is_lost(town, desk, command, monkeypatch):
     monkeypatch.setattr(drafts, "MAX_NIGHTLY_DRAFTS", 1)

@@ -69,6 +69,7 @@ EVERY_OPTION = {
 }
 
 
+@pytest.mark.slow
 def test_a_shared_report_describes_every_option_of_its_search(desk):
     add_street(desk)
 

@@ -4,6 +4,8 @@ import re
 import struct
 from urllib.parse import urlencode
 
+import pytest
+
 from rankdesk.analysis.rank_reports.links import make_link
 from rankdesk.core.actors import SYSTEM, Role
 from rankdesk.inventory.homes import edit_home
@@ -38,6 +40,7 @@ def received(site, role, views):
     return got
 
 
+@pytest.mark.slow
 def test_nothing_sent_to_an_owner_holds_or_depends_on_a_secret(site):
     views = [address for name in pages_of(Role.OWNER) for address in addresses(name)] + PRYING
     reports = [f"/report/{make_link(site.desk, SYSTEM, OWN)}", f"/printable?home={OWN}"]
@@ -68,6 +71,7 @@ def test_nothing_sent_to_an_owner_holds_or_depends_on_a_secret(site):
     assert all(revision.sub(b"", staff_after[one]) != revision.sub(b"", staff[one]) for one in staff)
 
 
+@pytest.mark.slow
 def test_addresses_that_staff_were_given_do_not_open_for_an_owner(site):
     with site.tab(Role.EXECUTIVE) as tab:
         rows = f"{MAP.search(tab.open('search?page=1').content)[0].decode()}/rows?ranks=1"

@@ -59,6 +59,7 @@ def test_every_page_has_an_expectation():
     assert in_menu == {path.stem for path in page_paths.PAGES.glob("[!_]*.py")} == PAGES.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", Role)
 def test_a_role_opens_its_own_pages_and_is_offered_only_what_it_may_do(site, role):
     offered, last_change = set(), list_changes(site.desk, SYSTEM, limit=1)
@@ -102,6 +103,7 @@ def test_a_tab_on_its_way_through_single_sign_on_gets_no_page(site):
             assert b"zq" not in shown.content
 
 
+@pytest.mark.slow
 def test_a_deep_link_as_the_first_request_after_start_is_checked(site, tmp_path):
     """With a script beside `pages/`, Streamlit would run the first page asked for by itself."""
     assert site.first_page.is_refused

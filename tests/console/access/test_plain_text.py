@@ -69,6 +69,7 @@ def test_every_page_and_report_shows_them_as_they_are(site, page):
         assert_plain(page)
 
 
+@pytest.mark.slow
 def test_dialogs_and_hints_escape_them_too(site):
     with site.tab(Role.ADMIN) as tab:
         for name, labels in DIALOGS.items():

@@ -68,6 +68,7 @@ def test_the_first_admin_adds_an_owner_who_signs_in_and_is_later_disabled(page, 
     expect(page.get_by_role("alert")).to_contain_text("This account is disabled")
 
 
+@pytest.mark.slow
 def test_single_sign_on_keeps_the_deep_link_and_admits_only_those_with_an_account(page, site):
     address = f"{site.server.url}/requests?from=mail"
     site.provider.claims = {"sub": "1", "email": "eve@example.com", "email_verified": True}

@@ -17,6 +17,7 @@ from tests.support.servers import RANKDESK
 from tests.support.stock import add_homes, detail
 
 
+@pytest.mark.slow
 def test_two_processes_can_start_at_once_and_the_last_stops_the_server(tmp_path):
     private = tmp_path / "private"
     private.mkdir(mode=0o700)
@@ -33,6 +34,7 @@ def test_two_processes_can_start_at_once_and_the_last_stops_the_server(tmp_path)
     assert [parent.stat().st_mode for parent in folder.parents] == modes
 
 
+@pytest.mark.slow
 def test_a_write_survives_a_killed_server_which_has_no_tcp_port_and_is_started_again(tmp_path, actor):
     settings = Settings(home=tmp_path)
     with open_desk(settings) as desk:

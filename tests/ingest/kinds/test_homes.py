@@ -83,6 +83,7 @@ def test_nothing_is_deactivated_when_an_id_cannot_be_read(stocked, actor, file):
     assert stored_homes(stocked)[LONG_ID]["active"]
 
 
+@pytest.mark.slow
 def test_one_bad_row_is_named_and_changes_nothing(stocked, command, file, subtests):
     before = everything(stocked)
     for row, words in {
@@ -164,6 +165,7 @@ def test_a_home_is_listed_by_its_first_review_or_its_first_appearance(desk, acto
     assert listed == {"a": None, "b": today, "c": date(2020, 5, 1)}
 
 
+@pytest.mark.slow
 def test_only_a_successful_import_removes_the_demo(desk, actor, command, file, demo):
     strategies = everything(desk)["strategies"]
     demo_home = next(iter(stored_homes(desk)))

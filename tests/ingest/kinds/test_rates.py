@@ -102,6 +102,7 @@ def test_ranges_end_as_their_headers_and_rows_show(stocked, actor, file, subtest
             assert nights_of(calendar_of(stocked)) is None
 
 
+@pytest.mark.slow
 def test_reservations_and_rates_are_never_taken_for_each_other(stocked, actor, file, subtests):
     def reading(header, cells, **columns):
         path = file(f"id,{header}", f"{STAY},{cells}")

@@ -190,6 +190,7 @@ def stored_calendars(desk):
         return {home: rest for home, *rest in session.execute(select(CalendarRow.home_id, *shown))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sample", "importer", "table", "stored"),
     [

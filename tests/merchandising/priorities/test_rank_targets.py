@@ -22,6 +22,7 @@ STRATEGIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STRATEGIES)
 def test_it_agrees_with_trying_every_priority(name):
     chance = random.Random(name)

@@ -2,6 +2,7 @@ from collections import Counter
 from datetime import date, timedelta
 
 import numpy as np
+import pytest
 
 from rankdesk.inventory.markets import edit_market
 from rankdesk.merchandising.priorities.edits import save_priorities
@@ -117,6 +118,7 @@ def test_each_suggestion_keeps_its_promise_alone_and_together(desk, actor, demo)
         assert one.priority.live_until > query.search.today
 
 
+@pytest.mark.slow
 def test_suggestions_aim_at_the_markets_own_page_one(desk, actor, demo):
     edit_market(desk, actor, "Nashville (demo)", {"page_size": 12})
     query = query_of(desk, market="Nashville (demo)")

@@ -1,5 +1,7 @@
 from datetime import date
 
+import pytest
+
 from rankdesk.inventory.markets import edit_market
 from rankdesk.merchandising.priorities.crowding import crowding_warning
 from rankdesk.merchandising.priorities.edits import Edit, save_priorities
@@ -19,6 +21,7 @@ def named(outcome, moves):
     return list(zip(ids, moves.before, moves.after, strict=True))
 
 
+@pytest.mark.slow
 def test_it_shows_who_moves_and_who_pays():
     present = ranked([*in_a_line(60), home("far", 40)])
     outcome = what_if(

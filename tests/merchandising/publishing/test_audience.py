@@ -17,6 +17,7 @@ def said(desk, name="newest", market=None, **more):
     return audience_of(snapshot, version, place, datetime.now(UTC), **more).sentences
 
 
+@pytest.mark.slow
 def test_the_default_reaches_only_the_markets_that_follow_it(desk, actor):
     assert said(desk) == ["Guests in Basel and Nashville get it from now on."]
     publish(desk, actor, "price", "Basel")

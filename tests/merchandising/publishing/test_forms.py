@@ -54,6 +54,7 @@ def plans(desk):
     return desk.snapshot().registry.scheduled(datetime.now(UTC))
 
 
+@pytest.mark.slow
 def test_publishing_never_replaces_a_colleagues_strategy_unseen(desk, actor, summer, console, page):
     publish(desk, actor, "price", "Basel")
     visit(page, f"{console.url}/strategies?show=Summer")

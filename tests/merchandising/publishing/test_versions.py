@@ -148,6 +148,7 @@ def test_a_role_that_only_looks_can_neither_save_nor_publish(desk, actor, summer
         publish(desk, looker, "Summer")
 
 
+@pytest.mark.slow
 def test_the_demo_brings_a_draft_that_outlives_it_and_leaves_no_publication_behind(desk, actor, demo):
     assert (desk.snapshot().registry.find(DRAFT_STRATEGY).number, guests_get(desk, DEMO_MARKET)) == (
         2,

@@ -138,6 +138,7 @@ def test_a_worker_whose_connection_is_cut_carries_on(desk, nashville):
         until(lambda: succeeded(desk) == {"north": 2} and jobs_overview(desk, SYSTEM).workers == 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("day", "hours"), [(date(2026, 3, 8), 23), (date(2026, 11, 1), 25)])
 def test_intervals_stay_even_when_the_clocks_change(day, hours):
     market, job = Market(1, "M", Point(0, 0), "America/Chicago"), feed_job(None)
