@@ -15,6 +15,8 @@ def settle(page):
 
 def visit(page, url):
     page.goto(url)
+    # Streamlit fetches the code for `st.html` late, so the page's styles follow its first elements.
+    page.get_by_test_id("stHtml").first.wait_for(state="attached")
     page.get_by_test_id("stElementContainer").first.wait_for(state="attached")
     settle(page)
 
