@@ -32,7 +32,7 @@ mount --rbind /mnt /tmp
 shift 2
 exec "$@"
 """
-# Joins the home's server, and answers each line of SQL with its first value.
+# Joins the home's server, and answers each line of SQL with its first value once it is committed.
 CLIENT = """
 import sys
 from rankdesk.core.database.connection import connect
@@ -42,7 +42,8 @@ try:
     with connect(Settings(home=sys.argv[1])) as engine:
         for line in sys.stdin:
             with engine.begin() as connection:
-                print(connection.exec_driver_sql(line).scalar(), flush=True)
+                answer = connection.exec_driver_sql(line).scalar()
+            print(answer, flush=True)
 except RankdeskError as error:
     print(error)
 """
