@@ -9,7 +9,7 @@ from rankdesk.console.importing.one_home import pick_home
 from rankdesk.console.importing.priorities import priority_choices
 from rankdesk.console.importing.upload import Upload
 from rankdesk.console.streamlit_internals import field_key
-from rankdesk.ingest.kinds.calendar.shapes import Shape, shape_of
+from rankdesk.ingest.kinds.calendar.shapes import AVAILABILITY_FIELDS, Shape, shape_of
 from rankdesk.ingest.parsing.layout import Layout
 from rankdesk.inventory.markets import time_zones
 from rankdesk.store.packed_calendars import EARLIEST_NIGHT, LATEST_NIGHT
@@ -28,8 +28,7 @@ class Controls(NamedTuple):
 def _coverage_choices(upload: Upload, layout: Layout, market: str | None) -> dict[str, Any]:
     """Ask which nights and homes a list of reservations covers, since the file cannot show free nights."""
     if shape_of(layout) in (Shape.RATES, Shape.UNCLEAR) or (
-        "check_in" not in layout.column_indexes
-        and {"available", "blocked", "status"} & layout.column_indexes.keys()
+        "check_in" not in layout.column_indexes and {*AVAILABILITY_FIELDS} & layout.column_indexes.keys()
     ):
         return {}
     nights = st.date_input(

@@ -19,6 +19,7 @@ from rankdesk.ingest.kinds.calendar.columns import CALENDAR
 from rankdesk.ingest.kinds.calendar.home_matching import RowHomes, is_plain_id, match_homes
 from rankdesk.ingest.kinds.calendar.rate_ranges import check_rate_ranges, home_days
 from rankdesk.ingest.kinds.calendar.shapes import (
+    AVAILABILITY_FIELDS,
     TERM_FIELDS,
     RatesOrReservationsError,
     Shape,
@@ -100,7 +101,7 @@ def read_spans(session: Session, table: Table, market: MarketRow | None, home: s
     if is_nightly:
         nights = home_days(np.where(status >= Status.CANCELLED, -1, homes.first_home), start)
         cause = "is listed more than once for this home, on rows that differ"
-        table.one_row_each(nights, "date", cause, ("available", "blocked", "status", *TERM_FIELDS))
+        table.one_row_each(nights, "date", cause, AVAILABILITY_FIELDS + TERM_FIELDS)
         del nights  # as large as the file
         if "status" in table:
             table.refuse(table.cells("status").blank, "status", "is missing")
@@ -166,7 +167,7 @@ def _check_unread_availability(session: Session, table: Table, *, has_only_rates
     or, if it has no rates, block all its nights.
     """
     layout = table.layout
-    if not layout.uses_saved_mapping or {"available", "blocked", "status"} & {*table.fields}:
+    if not layout.uses_saved_mapping or {*AVAILABILITY_FIELDS} & {*table.fields}:
         return
     found = match_headers(layout.header, CALENDAR)
     given_now = {find_field(name, CALENDAR) for name in table.options.columns}
@@ -304,7 +305,7 @@ def _refuse_possible_rate_sheet(table: Table, *, is_nightly: bool) -> None:
     Rows block their nights by default, which would be wrong for such a sheet.
     """
     layout = table.layout
-    if {"available", "blocked", "status"} & {*table.fields, *layout.chosen}:
+    if {*AVAILABILITY_FIELDS} & {*table.fields, *layout.chosen}:
         return
     suspect_titles = [
         layout.titles[index] for index in match_headers(layout.header, CALENDAR).get("min_nights", [])

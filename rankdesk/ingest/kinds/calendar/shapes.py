@@ -14,6 +14,7 @@ from rankdesk.ingest.parsing.layout import Layout
 
 PLAIN_ID = "id"
 AVAILABLE_HEADERS = ("is available", "availability", "free")
+AVAILABILITY_FIELDS = ("available", "blocked", "status")  # each can say whether a night is free
 PRICE_FIELDS = ("price", "weekend_price")
 RULE_FIELDS = (
     "min_nights",

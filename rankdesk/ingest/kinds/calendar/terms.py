@@ -12,7 +12,7 @@ import numpy as np
 from rankdesk.core.errors import command_hint
 from rankdesk.ingest.concerns import check_currency
 from rankdesk.ingest.kinds.calendar.home_matching import RowHomes
-from rankdesk.ingest.kinds.calendar.shapes import PRICE_FIELDS, TERM_FIELDS, term_columns
+from rankdesk.ingest.kinds.calendar.shapes import AVAILABILITY_FIELDS, PRICE_FIELDS, TERM_FIELDS, term_columns
 from rankdesk.ingest.parsing.table import Table
 from rankdesk.store.catalog.loading import market_from_row
 from rankdesk.store.packed_calendars import KEEP, oldest_price_kept, price_steps, with_terms
@@ -111,7 +111,7 @@ def _has_amounts(table: Table, field: str) -> bool:
 
 def _gives_prices(table: Table) -> bool:
     """Return whether the file sets prices. A calendar whose price column is wholly empty does not."""
-    if {"available", "blocked", "status"}.isdisjoint(table.fields):
+    if {*AVAILABILITY_FIELDS}.isdisjoint(table.fields):
         return any(field in table for field in PRICE_FIELDS)
     has_amounts = any(_has_amounts(table, field) for field in PRICE_FIELDS)
     if "price" in table and not has_amounts:
